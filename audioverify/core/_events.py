@@ -1,0 +1,112 @@
+"""Events, and the forms in which users give them."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+BACKGROUND = "background"
+
+Label = Any  # a string, a number or a bool
+
+# The usual names of each column, best first, in lower case and without punctuation or the unit.
+_COLUMN_NAMES = {
+    "onset": ("onset", "eventonset", "onsettime", "begintime", "starttime", "start", "begin", "tstart", "from"),
+    "offset": ("offset", "eventoffset", "offsettime", "endtime", "stoptime", "end", "stop", "tend", "to"),
+    "duration": ("duration", "deltatime", "length", "dur"),
+    "label": ("label", "eventlabel", "class", "classname", "annotation", "species", "event", "category", "name"),
+    "score": ("score", "confidence", "probability"),
+    "recording": ("recording", "filename", "file", "audiofile", "audiofilename", "path", "beginfile", "beginpath"),
+}
+
+
+class Event(NamedTuple):
+    """A labelled stretch of a recording.
+
+    Plain ``(onset, offset, label)`` tuples are accepted wherever events are.
+
+    Examples
+    --------
+    >>> Event(3.2, 4.0, "glass")
+    Event(onset=3.2, offset=4.0, label='glass', score=None)
+    """
+
+    onset: float
+    """Start, in seconds."""
+    offset: float
+    """End, in seconds."""
+    label: Label
+    """The class."""
+    score: float | None = None
+    """For a detection, the mean margin by which its class beat the background."""
+
+
+def is_background(label: Label, background: Label = None) -> bool:
+    """Whether ``label`` is the class named by ``background``: by default "background" in any letter case."""
+    if background is None:
+        return isinstance(label, str) and label.lower() == BACKGROUND
+    return bool(label == background)
+
+
+def is_label(item: object) -> bool:
+    """Whether an item of ``y`` labels a whole recording, as opposed to listing its events."""
+    return isinstance(item, (str, bytes, int, float, np.generic))
+
+
+def find_columns(names: Iterable[object]) -> dict[str, int]:
+    """The position of each known field among the column names of a table."""
+    plain = [re.sub(r"[\W_]+(s|secs?|seconds)\W*$|[\W_]", "", str(name).lower()) for name in names]
+    found = {field: [name for name in usual if name in plain] for field, usual in _COLUMN_NAMES.items()}
+    return {field: plain.index(present[0]) for field, present in found.items() if present}
+
+
+def as_events(events: Any, name: str = "events") -> list[Event]:
+    """Checked events from tuples or a data frame. Messages call them ``name``."""
+    if hasattr(events, "columns"):
+        events = _rows_of_table(events, name)
+    if is_label(events) or not isinstance(events, Iterable):
+        raise ValueError(f"{name} must be a list of (onset, offset, label) events, got {events!r}.")
+    checked = []
+    for index, row in enumerate(events):
+        try:
+            checked.append(as_event(row))
+        except ValueError as error:
+            raise ValueError(f"{name}, event {index}: {error}") from None
+    return checked
+
+
+def as_event(row: Any) -> Event:
+    """One checked event. The caller adds to a message where the row came from."""
+    try:
+        onset, offset, label, score = row if len(row) == 4 else (*row, None)
+        event = Event(float(onset), float(offset), label, None if score is None else float(score))
+    except (TypeError, ValueError):
+        event = None
+    if event is None or is_label(row):
+        raise ValueError(f"expected (onset, offset, label) with times in seconds, got {row!r}.")
+    if not 0 <= event.onset <= event.offset < math.inf:
+        backwards = event.offset < event.onset
+        cause = "its offset is before its onset" if backwards else "times must be finite and not negative"
+        raise ValueError(f"{cause} (onset {event.onset}, offset {event.offset}).")
+    if not is_label(label) or label != label:
+        raise ValueError(f"its label must be a string or a number, got {label!r}.")
+    return event
+
+
+def _rows_of_table(table: Any, name: str) -> Iterable[tuple]:
+    names = list(table.columns)
+    columns = {field: list(table[names[index]]) for field, index in find_columns(names).items()}
+    if not len(table):
+        return []
+    if "offset" not in columns and {"onset", "duration"} <= columns.keys():
+        columns["offset"] = list(np.add(columns["onset"], columns["duration"]))
+    if not {"onset", "offset", "label"} <= columns.keys():
+        raise ValueError(f"{name} needs the columns onset, offset and label, got {names}.")
+    if len(set(columns.get("recording", ()))) > 1:
+        raise ValueError(f"{name} holds the events of several recordings; give one table per recording.")
+    scores = [None if score != score else score for score in columns.get("score", [None] * len(table))]
+    return zip(columns["onset"], columns["offset"], columns["label"], scores, strict=True)
