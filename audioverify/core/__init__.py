@@ -1,5 +1,43 @@
 """The data that passes between steps, and the machinery that all steps share."""
 
+from ._batch import Batch, Segments, check_batch
+from ._blocks import Chain, Processor, Sliding
+from ._checks import check_choice, check_number
 from ._events import BACKGROUND, Event, Label, as_event, as_events, find_columns, is_background, is_label
+from ._frames import Frames, Grid
+from ._joiner import Joiner
+from ._kernels import kernel
+from ._labels import ROUNDING, Targets, check_targets
+from ._sequences import Sequences, ragged
+from ._threads import spans, thread_map, threaded
 
-__all__ = ["BACKGROUND", "Event", "Label", "as_event", "as_events", "find_columns", "is_background", "is_label"]
+__all__ = [
+    "BACKGROUND",
+    "ROUNDING",
+    "Batch",
+    "Chain",
+    "Event",
+    "Frames",
+    "Grid",
+    "Joiner",
+    "Label",
+    "Processor",
+    "Segments",
+    "Sequences",
+    "Sliding",
+    "Targets",
+    "as_event",
+    "as_events",
+    "check_batch",
+    "check_choice",
+    "check_number",
+    "check_targets",
+    "find_columns",
+    "is_background",
+    "is_label",
+    "kernel",
+    "ragged",
+    "spans",
+    "thread_map",
+    "threaded",
+]

@@ -1,0 +1,26 @@
+"""Audio in: files and arrays, read, mixed down and resampled in blocks."""
+
+from ..core import ROUNDING
+from ._recordings import AUDIO_SUFFIXES, Recording, check_recordings, duration, find_audio, is_path, open_recording
+from ._sampler import Channels, Sampler, check_channels, cut_event, read_audio, warn_narrow_band
+from ._source import AudioWarning, Source, check_rate
+
+__all__ = [
+    "AUDIO_SUFFIXES",
+    "ROUNDING",
+    "AudioWarning",
+    "Channels",
+    "Recording",
+    "Sampler",
+    "Source",
+    "check_channels",
+    "check_rate",
+    "check_recordings",
+    "cut_event",
+    "duration",
+    "find_audio",
+    "is_path",
+    "open_recording",
+    "read_audio",
+    "warn_narrow_band",
+]

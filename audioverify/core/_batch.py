@@ -1,0 +1,137 @@
+"""The features that a model is given, in any of their three forms."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import validate_data
+
+from ._blocks import Processor
+from ._frames import Frames
+from ._labels import Targets
+from ._sequences import Sequences, ragged
+from ._threads import thread_map
+
+
+@dataclass(frozen=True, eq=False)
+class Segments:
+    """Labelled stretches of audible frames."""
+
+    sequences: Sequences
+    codes: np.ndarray  # the class index of each
+    recordings: np.ndarray  # the recording that each is from
+
+    def where(self, chosen: np.ndarray) -> Segments:
+        return Segments(self.sequences.where(chosen), self.codes[chosen], self.recordings[chosen])
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Recordings as frames, or a plain table whose rows are recordings of one frame each."""
+
+    recordings: Sequence[Frames]  # a table is the only item
+    is_table: bool
+
+    def __len__(self) -> int:
+        return len(self.recordings[0] if self.is_table else self.recordings)
+
+    @property
+    def hop_length(self) -> float | None:
+        return next((frames.grid.hop_length for frames in self.recordings if frames.grid), None)
+
+    def audible(self) -> Sequences:
+        """Each recording without its digital silence."""
+        if self.is_table:
+            return Sequences(self.recordings[0].values, np.arange(len(self) + 1))
+        return Sequences.of([_audible(frames) for frames in self.recordings])
+
+    def segments(self, targets: Targets) -> Segments:
+        """The frames of each event and each stretch of background. Every class must have some."""
+        if targets.has_events:
+            found = [(index, *part) for index in range(len(self)) for part in self._parts(targets, index)]
+            recordings, codes, arrays = zip(*found, strict=True)
+            segments = Segments(Sequences.of(arrays), np.array(codes), np.array(recordings))
+        else:
+            segments = Segments(self.audible(), np.searchsorted(targets.classes, targets.items), np.arange(len(self)))
+        segments = segments.where(segments.sequences.lengths > 0)
+        for label in np.delete(targets.classes, segments.codes).tolist():
+            raise ValueError(f"The class {label!r} has no audio other than digital silence. Add an example of it.")
+        return segments
+
+    def process(self, start: Callable[[float | None], Processor]) -> np.ndarray:
+        """Each recording through a processor of its own, which ``start`` makes for the hop in seconds."""
+        results = thread_map(lambda frames: start(_hop_length(frames)).push(frames, True), self.recordings)
+        return results[0].values if self.is_table else ragged(results)
+
+    def _parts(self, targets: Targets, index: int) -> list[tuple[int, np.ndarray]]:
+        if self.is_table or self.recordings[index].grid is None:
+            raise ValueError("Events in y need timed features. Wrap each array with Frames.from_hop(values, hop).")
+        frames = self.recordings[index]
+        edges, times, parts = frames.edges, frames.times, []
+        for onset, offset, code in targets.segments(index, edges[-1]):
+            first, stop = np.searchsorted(times, (onset, offset))
+            if first == stop and code != targets.background and offset >= edges[0]:  # shorter than a hop
+                first = np.searchsorted(edges[1:-1], (onset + offset) / 2, side="right")
+                stop = first + 1
+            parts.append((code, _audible(frames[first:stop])))
+        return parts
+
+
+def check_batch(estimator: Any, X: Any, *, reset: bool) -> Batch:
+    """Check features. With ``reset`` the estimator remembers their width and hop; without, they must be the same."""
+    if isinstance(X, Frames):
+        raise ValueError("Expected a list of Frames, one per recording, got a single one. Wrap it in a list: [frames].")
+    if _holds_recordings(X):
+        batch = Batch([_as_frames(item, f"X[{index}]") for index, item in enumerate(X)], is_table=False)
+        if reset:
+            estimator.n_features_in_ = batch.recordings[0].shape[1]
+    else:
+        table = validate_data(estimator, X, reset=reset, dtype=[np.float64, np.float32], order="C")
+        batch = Batch([Frames.from_hop(table, None)], is_table=True)
+    if reset:
+        estimator.hop_length_ = batch.hop_length
+    for index, frames in enumerate(batch.recordings):
+        if frames.shape[1] != estimator.n_features_in_:
+            raise ValueError(
+                f"X[{index}] has {frames.shape[1]} features, but {type(estimator).__name__} "
+                f"is expecting {estimator.n_features_in_} features as input."
+            )
+        hop, expected = _hop_length(frames), estimator.hop_length_
+        if hop and expected and not math.isclose(hop, expected, rel_tol=0.01):
+            raise ValueError(f"X[{index}] has a hop of {hop:g} s, but the features in fit had {expected:g} s.")
+    return batch
+
+
+def _holds_recordings(X: Any) -> bool:
+    is_ragged = isinstance(X, (list, tuple)) or (getattr(X, "ndim", 0) == 1 and X.dtype.kind in "OU")
+    if not is_ragged or not len(X):
+        return False
+    first = next(iter(X))
+    is_waveform = isinstance(first, tuple) and len(first) == 2 and np.ndim(first[0]) > np.ndim(first[1])
+    if is_waveform or isinstance(first, str) or hasattr(first, "__fspath__"):
+        raise ValueError("Expected features, got audio. Put a transformer first: make_pipeline(MFCCTransformer(), ...).")
+    return isinstance(first, Frames) or np.ndim(first) == 2
+
+
+def _as_frames(item: Any, name: str) -> Frames:
+    try:
+        frames = item if isinstance(item, Frames) else Frames.from_hop(item, None)
+    except ValueError as error:
+        raise ValueError(f"{name}: {error}") from None
+    if not frames.values.size:
+        raise ValueError(f"{name} is empty: its shape is {frames.shape}.")
+    if not np.isfinite(frames.values).all():
+        raise ValueError(f"{name} contains NaN or infinity.")
+    return frames
+
+
+def _audible(frames: Frames) -> np.ndarray:
+    return frames.values[~frames.silent] if frames.silent.any() else frames.values
+
+
+def _hop_length(frames: Frames) -> float | None:
+    return frames.grid.hop_length if frames.grid else None

@@ -1,0 +1,210 @@
+"""Values on a time grid: features, or a score per class."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from ._checks import check_number
+from ._events import Label
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Where frames lie in a recording. Whole samples keep times exact however long it runs.
+
+    Attributes
+    ----------
+    rate : int
+        Samples per second.
+    hop, length : int
+        The samples from one frame to the next, and in one frame.
+    start : int
+        The sample at which the first frame begins.
+    end : int or None
+        The length of the recording, if the last frame is the recording's last.
+    """
+
+    rate: int
+    hop: int
+    length: int
+    start: int = 0
+    end: int | None = None
+
+    @property
+    def hop_length(self) -> float:
+        """The hop in seconds."""
+        return self.hop / self.rate
+
+    def count(self, seconds: float) -> int:
+        """The nearest number of frames to a duration, and at least one."""
+        return max(1, round(seconds / self.hop_length))
+
+    def edges(self, n_frames: int) -> np.ndarray:
+        """The samples that part the frames: frame ``i`` owns those from ``edges[i]`` up to ``edges[i + 1]``.
+
+        A frame owns the hop around its centre. The outermost frames also own what is left of the recording.
+        """
+        first = self.start + (self.length - self.hop) // 2
+        edges = np.arange(first, first + n_frames * self.hop + 1, self.hop, dtype=np.int64)
+        if self.start == 0:
+            edges[0] = 0
+        if self.end is not None:
+            edges[-2:] = np.minimum(edges[-2:], self.end)
+            edges[-1] = self.end
+        return edges
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Frames:
+    """The features or scores of one recording, with their times.
+
+    ``len``, ``np.asarray`` and slicing work, and a slice keeps its times.
+    :meth:`from_hop` wraps features of your own.
+
+    Attributes
+    ----------
+    values : ndarray of shape (n_frames, n_columns)
+    grid : Grid or None
+        None for frames whose times are unknown.
+    columns : tuple
+        The names of features, or the class of each column of scores.
+    silent : ndarray of shape (n_frames,)
+        Marks digital silence, which is left out of fitting and of mean scores, and is decided as background.
+    background : int or None
+        For scores, the column of the background. The largest value in a row is that frame's decision.
+    starts : ndarray of shape (n_frames,) or None
+        For a decoder's scores, marks the first frame of each event.
+
+    Examples
+    --------
+    >>> frames = Frames.from_hop(np.zeros((100, 3)), 0.02)
+    >>> frames[50:]
+    <Frames: 50 x 3, 1 s to 2 s, hop 20 ms>
+    """
+
+    values: np.ndarray
+    grid: Grid | None
+    columns: tuple[Label, ...]
+    silent: np.ndarray
+    background: int | None = None
+    starts: np.ndarray | None = None
+
+    @classmethod
+    def from_hop(
+        cls,
+        values: ArrayLike,
+        hop_length: float | None,
+        *,
+        columns: Sequence[Label] | None = None,
+        silent: ArrayLike | None = None,
+        background: Label = None,
+    ) -> Frames:
+        """Frames of your own, where row ``i`` covers the hop that begins at ``i * hop_length`` seconds.
+
+        Parameters
+        ----------
+        values : array-like of shape (n_frames, n_columns)
+        hop_length : float or None
+            None leaves the frames untimed.
+        columns : sequence, optional
+            A name for each column.
+        silent : array-like of shape (n_frames,), optional
+            True for frames that models should pass over.
+        background : label, optional
+            For scores, the one of ``columns`` that is the background.
+        """
+        values = np.asarray(values)
+        if values.ndim != 2 or values.dtype.kind not in "biuf":
+            raise ValueError(f"Expected numbers of shape (n_frames, n_columns), got {values.dtype} {values.shape}.")
+        names = tuple(f"x{index}" for index in range(values.shape[1])) if columns is None else tuple(columns)
+        marks = np.zeros(len(values), bool) if silent is None else np.asarray(silent, bool)
+        if (*marks.shape, len(names)) != values.shape:
+            raise ValueError(f"values has shape {values.shape}, but silent has {marks.shape} and columns {len(names)}.")
+        if background is not None and background not in names:
+            raise ValueError(f"background={background!r} is not among the columns {names}.")
+        grid = None
+        if hop_length is not None:
+            check_number(hop_length, "hop_length", at_least=1e-6)
+            hop, rate = Fraction(float(hop_length)).limit_denominator(10**7).as_integer_ratio()
+            grid = Grid(rate, hop, hop)
+        values = values if values.dtype == np.float32 else values.astype(np.float64, copy=False)
+        return cls(values, grid, names, marks, None if background is None else names.index(background))
+
+    @classmethod
+    def join(cls, blocks: Sequence[Frames]) -> Frames:
+        """Consecutive blocks of one recording as one."""
+        blocks = [block for block in blocks if len(block)] or blocks[-1:]
+        first, last = blocks[0], blocks[-1]
+        if len(blocks) == 1:
+            return first
+        grid = first.grid and last.grid and replace(last.grid, start=first.grid.start)
+        values = np.concatenate([block.values for block in blocks])
+        silent = np.concatenate([block.silent for block in blocks])
+        starts = [block.starts for block in blocks if block.starts is not None]
+        return cls(values, grid, first.columns, silent, first.background, np.concatenate(starts) if starts else None)
+
+    def with_values(
+        self,
+        values: np.ndarray,
+        columns: tuple[Label, ...],
+        background: int | None = None,
+        starts: np.ndarray | None = None,
+    ) -> Frames:
+        """Other values on the same grid."""
+        return Frames(values, self.grid, columns, self.silent, background, starts)
+
+    @property
+    def edges(self) -> np.ndarray:
+        """Seconds: frame ``i`` owns the time from ``edges[i]`` to ``edges[i + 1]``."""
+        if self.grid is None:
+            raise ValueError("These frames have no times. Wrap them with Frames.from_hop(values, hop_length).")
+        return self.grid.edges(len(self)) / self.grid.rate
+
+    @property
+    def times(self) -> np.ndarray:
+        """The middle of the time that each frame owns, in seconds."""
+        edges = self.edges
+        return (edges[:-1] + edges[1:]) / 2
+
+    @property
+    def duration(self) -> float:
+        """The seconds that the frames own together."""
+        edges = self.edges
+        return float(edges[-1] - edges[0])
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """``(n_frames, n_columns)``."""
+        return self.values.shape
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> np.ndarray:
+        return np.array(self.values, dtype) if copy else np.asarray(self.values, dtype)
+
+    def __getitem__(self, key: Any) -> Any:
+        """A forward slice of the frames is ``Frames``; any other index picks from the values."""
+        if not isinstance(key, slice) or (key.step or 1) < 0:
+            return self.values[key]
+        first, stop, step = key.indices(len(self.values))
+        grid = self.grid
+        if grid is not None:
+            end = grid.end if first < stop == len(self.values) else None
+            grid = Grid(grid.rate, grid.hop * step, grid.length, grid.start + first * grid.hop, end)
+        starts = None if self.starts is None else self.starts[key]
+        return Frames(self.values[key], grid, self.columns, self.silent[key], self.background, starts)
+
+    def __repr__(self) -> str:
+        parts = [f"{self.shape[0]} x {self.shape[1]}"]
+        if self.grid is not None:
+            parts += [f"{self.edges[0]:.6g} s to {self.edges[-1]:.6g} s", f"hop {1000 * self.grid.hop_length:.4g} ms"]
+        if self.background is not None:
+            parts.append(f"scores of {list(self.columns)}")
+        return f"<Frames: {', '.join(parts)}>"

@@ -1,0 +1,88 @@
+"""From a decision per frame to events."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ._events import Event, Label
+from ._frames import Frames
+
+
+@dataclass(slots=True)
+class _Run:
+    """Frames decided as one class, counted from the start of the recording."""
+
+    label: Label
+    first: int
+    onset: float
+    stop: int = 0
+    offset: float = 0.0
+    margin: float = 0.0
+    n_decided: int = 0
+
+    def as_event(self) -> Event:
+        return Event(self.onset, self.offset, self.label, self.margin / self.n_decided)
+
+
+class Joiner:
+    """A processor from score frames to events in order of onset: it joins close runs, then drops short ones."""
+
+    def __init__(
+        self, hop_length: float, min_gap: float = 0.0, min_duration: float = 0.0, respect_starts: bool = True
+    ) -> None:
+        self._min_gap, self._min_length = (
+            max(1, math.ceil(seconds / hop_length - 1e-6)) for seconds in (min_gap, min_duration)
+        )
+        self._respect_starts = respect_starts
+        self.delay = (self._min_gap + self._min_length - 1) * hop_length
+        self._position = 0
+        self._runs: list[_Run] = []  # those not yet handed on
+        self._open: dict[int, _Run] = {}  # per class, the run that may still grow
+
+    @property
+    def ongoing(self) -> list[Event]:
+        """The events that are certain to be reported, as far as they have come."""
+        return [run.as_event() for run in self._runs if run.stop - run.first >= self._min_length]
+
+    def push(self, block: Frames, last: bool) -> list[Event]:
+        if len(block):
+            self._extend(block)
+        self._open = {
+            column: run for column, run in self._open.items() if not last and self._position - run.stop < self._min_gap
+        }
+        growing = min((run.first for run in self._open.values()), default=math.inf)
+        ended = [run for run in self._runs if run.first < growing]
+        del self._runs[: len(ended)]
+        return [run.as_event() for run in ended if run.stop - run.first >= self._min_length]
+
+    def _extend(self, block: Frames) -> None:
+        if block.background is None:
+            raise ValueError(
+                f"None of the columns {list(block.columns)} is known to be the background, so events cannot be told "
+                "from it. Name it with background= on the model that scores the frames."
+            )
+        values, edges = block.values, block.edges
+        decisions = values.argmax(axis=1)
+        decisions[block.silent] = block.background
+        starts = block.starts if self._respect_starts and block.starts is not None else np.zeros(len(block), bool)
+        changes = (decisions[1:] != decisions[:-1]) | starts[1:]
+        bounds = np.concatenate([[0], changes.nonzero()[0] + 1, [len(block)]])
+        margins = values[np.arange(len(block)), decisions] - values[:, block.background]
+        totals = np.add.reduceat(margins, bounds[:-1], dtype=np.float64).tolist()
+        frames, times = (bounds + self._position).tolist(), edges[bounds].tolist()
+        for index, (column, is_start) in enumerate(
+            zip(decisions[bounds[:-1]].tolist(), starts[bounds[:-1]].tolist(), strict=True)
+        ):
+            if column == block.background:
+                continue
+            run = self._open.get(column)
+            if run is None or is_start or frames[index] - run.stop >= self._min_gap:
+                run = self._open[column] = _Run(block.columns[column], frames[index], times[index])
+                self._runs.append(run)
+            run.stop, run.offset = frames[index + 1], times[index + 1]
+            run.margin += totals[index]
+            run.n_decided += frames[index + 1] - frames[index]
+        self._position += len(block)

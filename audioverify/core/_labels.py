@@ -1,0 +1,105 @@
+"""From either form of ``y``, labels or event lists, to labelled segments."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import column_or_1d
+
+from ._events import BACKGROUND, Event, Label, as_events, is_background, is_label
+
+ROUNDING = 0.1  # seconds by which an annotation may overshoot its recording and merely be clipped
+
+
+@dataclass(frozen=True, eq=False)
+class Targets:
+    """A checked ``y``: per recording a label, or a list of events outside which is background."""
+
+    items: Sequence[Any]
+    classes: np.ndarray
+    background: int | None  # its index in classes, unless nothing names it
+
+    @property
+    def has_events(self) -> bool:
+        return not isinstance(self.items, np.ndarray)
+
+    def segments(self, index: int, duration: float) -> Iterator[tuple[float, float, int]]:
+        """Onset, offset and class index of the events of one recording, and of the background between them."""
+        item, classes = self.items[index], self.classes.tolist()
+        if is_label(item):
+            yield 0.0, duration, classes.index(item)
+            return
+        assert self.background is not None
+        for row, event in enumerate(item):
+            if event.offset > duration + ROUNDING:
+                raise ValueError(
+                    f"y[{index}], event {row}: it ends at {event.offset:g} s, but the recording lasts {duration:g} s."
+                )
+        covered = 0.0
+        for onset, offset, label, _ in sorted(item, key=lambda event: event[:2]):
+            if label != classes[self.background]:
+                if min(onset, duration) > covered:
+                    yield covered, min(onset, duration), self.background
+                yield min(onset, duration), min(offset, duration), classes.index(label)
+                covered = max(covered, offset)
+        if covered < duration:
+            yield covered, duration, self.background
+
+
+def check_targets(y: Any, n_recordings: int, background: Label = None) -> Targets:
+    """Check ``y``, and find its classes and which of them is the background."""
+    if y is None:
+        raise ValueError("This estimator requires y to be passed, but the target y is None.")
+    if is_label(y) or _is_event(y) or (hasattr(y, "columns") and len(y.columns) > 1):
+        raise ValueError("y needs a label or a list of events for each recording. Wrap a single one in a list.")
+    items: Any = y if isinstance(y, (list, tuple)) else np.asarray(y)
+    if len(items) and _is_event(items[0]):
+        raise ValueError("y is one list of events, but needs one for each recording. Wrap it in a list: [events].")
+    if len(items) != n_recordings:
+        raise ValueError(f"X and y have inconsistent numbers of samples: {n_recordings} and {len(items)}.")
+
+    is_plain = isinstance(items, np.ndarray) and items.dtype != object and items.ndim < 3 and items.size > 0
+    if is_plain or all(is_label(item) for item in items):
+        items = column_or_1d(items, warn=True)
+        if items.dtype == object or items.dtype.kind == "f":
+            check_classification_targets(items)
+        labels, has_events = np.unique(items).tolist(), False
+    else:
+        items = [_plain(item) if is_label(item) else _events(item, f"y[{index}]") for index, item in enumerate(items)]
+        per_item = ([item] if is_label(item) else [event.label for event in item] for item in items)
+        labels, has_events = list({label for item in per_item for label in item}), True
+
+    named = [label for label in labels if is_background(label, background)]
+    if len(named) > 1:
+        raise ValueError(f"y spells the background in several ways, {sorted(named)}. Choose one.")
+    if not named and has_events:
+        named = [_implied_background(items) if background is None else background]
+        labels = list({*labels, *named})
+    if not named and background is not None:
+        raise ValueError(f"background={background!r} is not among the classes in y, {labels}.")
+    labels.sort(key=lambda label: (isinstance(label, str), label))
+    is_mixed = isinstance(labels[0], str) != isinstance(labels[-1], str)
+    classes = np.array(labels, object if is_mixed else None) if has_events else np.unique(items)
+    return Targets(items, classes, labels.index(named[0]) if named else None)
+
+
+def _implied_background(items: Sequence[Any]) -> Label:
+    """Clips labelled 0 or False are background beside annotated recordings, unless events bear that label."""
+    in_events = any(event.label == 0 for item in items if not is_label(item) for event in item)
+    return BACKGROUND if in_events else next((item for item in items if is_label(item) and item == 0), BACKGROUND)
+
+
+def _is_event(item: Any) -> bool:
+    return isinstance(item, Event) or (isinstance(item, tuple) and len(item) == 3 and isinstance(item[0], float))
+
+
+def _events(item: Any, name: str) -> list[Event]:
+    return [event._replace(label=_plain(event.label)) for event in as_events(item, name)]
+
+
+def _plain(label: Label) -> Label:
+    return label.item() if isinstance(label, np.generic) else label

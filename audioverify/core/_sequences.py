@@ -1,0 +1,51 @@
+"""Many sequences of frames in one array, so that short ones cost no more per frame than long ones."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Sequences:
+    """Sequence ``i`` is ``values[bounds[i]:bounds[i + 1]]``."""
+
+    values: np.ndarray
+    bounds: np.ndarray
+
+    @classmethod
+    def of(cls, arrays: Sequence[np.ndarray]) -> Sequences:
+        values = arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
+        return cls(np.ascontiguousarray(values), np.cumsum([0, *map(len, arrays)]))
+
+    def __len__(self) -> int:
+        return len(self.bounds) - 1
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return self.bounds[1:] - self.bounds[:-1]
+
+    def where(self, chosen: np.ndarray) -> Sequences:
+        """The sequences that a mask chooses."""
+        if chosen.all():
+            return self
+        rows = np.compress(np.repeat(chosen, self.lengths), self.values, axis=0)
+        return Sequences(rows, np.append(0, np.cumsum(self.lengths[chosen])))
+
+    def means(self, per_frame: np.ndarray, empty: float) -> np.ndarray:
+        """The mean of a number per frame over each sequence, and ``empty`` for a sequence without frames."""
+        lengths = self.lengths
+        result, filled = np.full(len(self), empty), lengths > 0
+        result[filled] = np.add.reduceat(per_frame, self.bounds[:-1][filled], dtype=np.float64) / lengths[filled]
+        return result
+
+
+def ragged(items: Sequence[Any]) -> np.ndarray:
+    """One item per recording in a 1-D object array, the only ragged form that all of scikit-learn passes on."""
+    result = np.empty(len(items), object)
+    for index, item in enumerate(items):
+        result[index] = item
+    return result

@@ -1,0 +1,105 @@
+"""Threads that share the cores with BLAS and joblib, and do not fight them."""
+
+from __future__ import annotations
+
+import functools
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar, copy_context
+from typing import Any, TypeVar, cast
+
+from joblib import effective_n_jobs
+from threadpoolctl import ThreadpoolController
+
+from ._checks import check_number
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+_allowed: ContextVar[int | None] = ContextVar("allowed threads", default=None)
+
+
+class _SerialBlas:
+    """Holds BLAS at one thread while any caller is inside: our blocks are too small for it to split well."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._callers = 0
+        self._counts: list[int] = []
+
+    @functools.cached_property
+    def _libraries(self) -> list[Any]:
+        return ThreadpoolController().select(user_api="blas").lib_controllers
+
+    def __enter__(self) -> int:
+        """The threads that BLAS was allowed, which joblib lowers in its workers."""
+        with self._lock:
+            if not self._callers:
+                self._counts = [library.num_threads for library in self._libraries]
+                for library in self._libraries:
+                    library.set_num_threads(1)
+            self._callers += 1
+            return min(self._counts) if self._counts else effective_n_jobs(-1)
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._callers -= 1
+            if not self._callers:
+                for library, count in zip(self._libraries, self._counts, strict=True):
+                    library.set_num_threads(count)
+
+
+_serial_blas = _SerialBlas()
+
+
+def thread_map(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """``map`` on the allowed threads. A call from inside another stays on its own thread."""
+    if _allowed.get() == 0:
+        return [function(item) for item in items]
+    with _serial_blas as default:
+        n_threads = min(_allowed.get() or default, len(items))
+        if n_threads <= 1:
+            return [function(item) for item in items]
+        results: list[Any] = [None] * len(items)
+        waiting = iter(range(len(items)))
+
+        def work() -> None:
+            _allowed.set(0)
+            try:
+                for index in waiting:
+                    results[index] = function(items[index])
+            finally:
+                list(waiting)  # after an error or an interrupt, the other threads find nothing left
+
+        with ThreadPoolExecutor(n_threads - 1) as pool:
+            others = [pool.submit(copy_context().run, work) for _ in range(n_threads - 1)]
+            copy_context().run(work)
+            for other in others:
+                other.result()
+        return results
+
+
+def threaded(method: Method) -> Method:
+    """Run an estimator's method on the threads that its ``n_jobs`` allows; None means as many as BLAS may use."""
+
+    @functools.wraps(method)
+    def wrapper(self: Any, *args: Any, **kwargs: Any) -> Any:
+        allowed = _allowed.get()
+        if self.n_jobs is not None and allowed != 0:
+            check_number(self.n_jobs, "n_jobs", whole=True)
+            allowed = self.n_jobs if self.n_jobs > 0 else effective_n_jobs(self.n_jobs)
+        token = _allowed.set(allowed)
+        try:
+            with _serial_blas:
+                return method(self, *args, **kwargs)
+        finally:
+            _allowed.reset(token)
+
+    return cast(Method, wrapper)
+
+
+def spans(start: int, stop: int, size: int) -> list[slice]:
+    """Slices of at most ``size`` that cover a range."""
+    return [slice(first, min(first + size, stop)) for first in range(start, stop, size)]

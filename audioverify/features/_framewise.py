@@ -1,0 +1,63 @@
+"""scikit-learn's transformers, applied to every frame."""
+
+from __future__ import annotations
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin, clone
+from sklearn.utils import get_tags
+from sklearn.utils.validation import check_is_fitted
+
+from ..core import Frames, Processor, Sliding, check_batch, check_targets
+
+
+class Framewise(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+    """Put a transformer of rows, such as ``StandardScaler``, PCA or LDA, between two steps.
+
+    It is fitted on all frames but those of digital silence. One that needs ``y`` gets the class of each frame.
+
+    Parameters
+    ----------
+    transformer : estimator
+
+    Attributes
+    ----------
+    transformer_ : estimator
+        The fitted clone.
+
+    Examples
+    --------
+    >>> from sklearn.decomposition import PCA
+    >>> frames = Frames.from_hop(np.random.default_rng(0).normal(size=(100, 20)), 0.01)
+    >>> Framewise(PCA(5)).fit_transform([frames])[0]
+    <Frames: 100 x 5, 0 s to 1 s, hop 10 ms>
+    """
+
+    def __init__(self, transformer: Any) -> None:
+        self.transformer = transformer
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Fit a clone of the transformer on the frames of all recordings."""
+        batch = check_batch(self, X, reset=True)
+        steps = [self.transformer, *(step for _, step in getattr(self.transformer, "steps", ()))]
+        if any(isinstance(step, BaseEstimator) and get_tags(step).target_tags.required for step in steps):
+            segments = batch.segments(check_targets(y, len(batch)))
+            values, codes = segments.sequences.values, np.repeat(segments.codes, segments.sequences.lengths)
+        else:
+            values, codes = batch.audible().values, None
+        self.transformer_ = clone(self.transformer).fit(values, codes)
+        return self
+
+    def transform(self, X: Any) -> np.ndarray:
+        """The transformed :class:`Frames` of each recording, on the same grid."""
+        check_is_fitted(self)
+        return check_batch(self, X, reset=False).process(self._processor)
+
+    def _processor(self, hop_length: float | None) -> Processor:
+        return Sliding(self._apply, hop_length)
+
+    def _apply(self, frames: Frames) -> Frames:
+        rows = frames.values if len(frames) else np.zeros((1, frames.shape[1]), frames.values.dtype)  # none is refused
+        result = Frames.from_hop(self.transformer_.transform(rows), None)
+        return frames.with_values(result.values[: len(frames)], result.columns)

@@ -1,0 +1,223 @@
+"""The transformer from recordings to MFCC frames."""
+
+from __future__ import annotations
+
+import functools
+import math
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from ..audio import Channels, Sampler, check_channels, check_rate, check_recordings, open_recording, warn_narrow_band
+from ..core import Chain, Frames, Processor, Sliding, check_choice, check_number, ragged, thread_map, threaded
+from ._cepstra import MAX_FFT, Analysis, cosine_table, mel_filters
+from ._deltas import REACH, with_deltas
+from ._framer import Framer
+
+_WINDOWS = {"hamming": np.hamming, "hann": np.hanning, "blackman": np.blackman, "rectangular": np.ones}
+
+
+class MFCCTransformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+    """Mel-frequency cepstral coefficients: one :class:`Frames` per recording.
+
+    A recording is a path or ``(samples, sample_rate)``. With equal settings the cepstra are those of
+    ``python_speech_features.mfcc``.
+
+    Parameters
+    ----------
+    sample_rate : int, optional
+        The rate of analysis, to which all is resampled; by default the lowest among the training recordings.
+    input_rate : int, optional
+        The rate of recordings that are bare arrays. Without it they are refused.
+    frame_length, hop_length : float, default=0.025 and 0.01
+        In seconds.
+    n_mfcc : int, default=20
+        The number of coefficients, the zeroth included.
+    n_mels : int, default=40
+    energy : bool, default=True
+        Put the frame's log energy in place of the zeroth coefficient.
+    deltas : {0, 1, 2}, default=2
+        The highest order of derivatives.
+    zero_crossings : bool, default=False
+        Add the zero-crossing rate as a last column.
+    channels : int or sequence of int, optional
+        The channels to average, counted from 0; by default all. A mono recording passes whatever this says.
+    window : {"hamming", "hann", "blackman", "rectangular"}, default="hamming"
+    preemphasis : float, default=0.97
+    lifter : float, default=22
+        0 turns liftering off.
+    min_frequency, max_frequency : float, default=0 and None
+        The band of the mel filters, in Hz; by default up to half the rate.
+    n_fft : int, optional
+        The least FFT length. It doubles until it holds a frame and fills every mel band.
+    n_jobs : int, optional
+        Threads; by default as many as BLAS may use.
+
+    Attributes
+    ----------
+    sample_rate_, n_fft_ : int
+
+    Examples
+    --------
+    >>> noise = np.random.default_rng(0).normal(size=16_000)
+    >>> MFCCTransformer().fit_transform([(noise, 16_000)])[0]
+    <Frames: 99 x 60, 0 s to 1 s, hop 10 ms>
+    """
+
+    def __init__(
+        self,
+        *,
+        sample_rate: int | None = None,
+        input_rate: int | None = None,
+        frame_length: float = 0.025,
+        hop_length: float = 0.01,
+        n_mfcc: int = 20,
+        n_mels: int = 40,
+        energy: bool = True,
+        deltas: int = 2,
+        zero_crossings: bool = False,
+        channels: Channels = None,
+        window: str = "hamming",
+        preemphasis: float = 0.97,
+        lifter: float = 22,
+        min_frequency: float = 0,
+        max_frequency: float | None = None,
+        n_fft: int | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.sample_rate = sample_rate
+        self.input_rate = input_rate
+        self.frame_length = frame_length
+        self.hop_length = hop_length
+        self.n_mfcc = n_mfcc
+        self.n_mels = n_mels
+        self.energy = energy
+        self.deltas = deltas
+        self.zero_crossings = zero_crossings
+        self.channels = channels
+        self.window = window
+        self.preemphasis = preemphasis
+        self.lifter = lifter
+        self.min_frequency = min_frequency
+        self.max_frequency = max_frequency
+        self.n_fft = n_fft
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Settle the rate of analysis and the FFT length. No samples are read."""
+        self._check_parameters()
+        recordings = check_recordings(X)
+        self.sample_rate_ = int(self.sample_rate or min(map(self._rate_of, enumerate(recordings))))
+        low, high = self._band
+        if not low < high <= self.sample_rate_ / 2:
+            raise ValueError(
+                f"min_frequency and max_frequency must rise within 0 to {self.sample_rate_ / 2:g} Hz, "
+                f"got {low:g} and {high:g}."
+            )
+        for name, least in (("frame_length", 2), ("hop_length", 1)):
+            if not least <= self._samples(getattr(self, name)) <= MAX_FFT:
+                raise ValueError(
+                    f"{name} is in seconds and must span {least} to {MAX_FFT:,} samples at {self.sample_rate_} Hz, "
+                    f"got {getattr(self, name)}."
+                )
+        self.n_fft_ = self._fft_length()
+        return self
+
+    @threaded
+    def transform(self, X: Any) -> np.ndarray:
+        """The features of each recording, as an object array of :class:`Frames`."""
+        check_is_fitted(self)
+        analysis, columns = self._analysis(), self._columns()
+
+        def features(item: tuple[int, Any]) -> Frames:
+            with open_recording(item[1], f"X[{item[0]}]", self.input_rate) as source:
+                chain = self._chain(analysis, columns, source.name, source.rate)
+                return Frames.join([chain.push(block, last) for block, last in source.blocks(0, source.block_size)])
+
+        return ragged(thread_map(features, list(enumerate(check_recordings(X)))))
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """The name of each column."""
+        return np.array(self._columns(), object)
+
+    def _processor(self, name: str, rate: int) -> Processor:
+        check_is_fitted(self)
+        return self._chain(self._analysis(), self._columns(), name, rate)
+
+    @property
+    def _hop_length(self) -> float:
+        return self._samples(self.hop_length) / self.sample_rate_
+
+    def _chain(self, analysis: Analysis, columns: tuple[str, ...], name: str, rate: int) -> Chain:
+        warn_narrow_band(name, rate, self._band[1])
+        steps: list[Processor] = [
+            Sampler(name, rate, self.sample_rate_, self.channels),
+            Framer(analysis, self.sample_rate_, columns),
+        ]
+        if self.deltas:
+            derive = functools.partial(with_deltas, width=self.n_mfcc, order=self.deltas, columns=columns)
+            steps.append(Sliding(derive, self._hop_length, REACH * self.deltas, REACH * self.deltas))
+        return Chain(steps)
+
+    def _analysis(self) -> Analysis:
+        return Analysis(
+            self._samples(self.hop_length),
+            _WINDOWS[self.window](self._samples(self.frame_length)).astype(np.float32),
+            self.preemphasis,
+            self.n_fft_,
+            mel_filters(self.n_mels, self.n_fft_, self.sample_rate_, *self._band),
+            cosine_table(self.n_mels, self.n_mfcc, self.lifter, self.energy),
+            bool(self.zero_crossings),
+        )
+
+    def _columns(self) -> tuple[str, ...]:
+        static = ["energy" if self.energy else "mfcc0", *(f"mfcc{index}" for index in range(1, self.n_mfcc))]
+        names = [prefix + name for prefix in ("", "delta_", "delta2_")[: self.deltas + 1] for name in static]
+        return (*names, "zero_crossings") if self.zero_crossings else tuple(names)
+
+    def _fft_length(self) -> int:
+        length = self._samples(self.frame_length)
+        n_fft = self.n_fft or 1 << (length - 1).bit_length()
+        while n_fft <= MAX_FFT:
+            if n_fft >= length and mel_filters(self.n_mels, n_fft, self.sample_rate_, *self._band).any(axis=0).all():
+                return n_fft
+            n_fft *= 2
+        raise ValueError(f"No FFT of up to {MAX_FFT:,} points fills n_mels={self.n_mels} bands in {self._band} Hz.")
+
+    @property
+    def _band(self) -> tuple[float, float]:
+        return self.min_frequency, self.max_frequency or self.sample_rate_ / 2
+
+    def _samples(self, seconds: float) -> int:
+        return math.floor(seconds * self.sample_rate_ + 0.5)
+
+    def _rate_of(self, item: tuple[int, Any]) -> int:
+        with open_recording(item[1], f"X[{item[0]}]", self.input_rate) as source:
+            return source.rate
+
+    def _check_parameters(self) -> None:
+        for name in ("sample_rate", "input_rate"):
+            if getattr(self, name) is not None:
+                check_rate(getattr(self, name), name)
+        check_number(self.frame_length, "frame_length", above=0)
+        check_number(self.hop_length, "hop_length", above=0)
+        check_number(self.n_mels, "n_mels", at_least=1, at_most=1024, whole=True)
+        check_number(self.n_mfcc, f"With n_mels={self.n_mels}, n_mfcc", at_least=1, at_most=self.n_mels, whole=True)
+        check_choice(self.energy, "energy", (True, False))
+        check_number(self.deltas, "deltas", at_least=0, at_most=2, whole=True)
+        check_choice(self.zero_crossings, "zero_crossings", (True, False))
+        check_channels(self.channels)
+        check_choice(self.window, "window", tuple(_WINDOWS))
+        check_number(self.preemphasis, "preemphasis", at_least=0, at_most=1)
+        check_number(self.lifter, "lifter", at_least=0)
+        check_number(self.min_frequency, "min_frequency", at_least=0)
+        check_number(self.max_frequency, "max_frequency", above=0, optional=True)
+        check_number(self.n_fft, "n_fft", at_least=2, at_most=MAX_FFT, whole=True, optional=True)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array, tags.input_tags.string = False, True
+        return tags

@@ -1,0 +1,125 @@
+"""Fitting Gaussian mixtures by expectation-maximisation."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from ._gaussians import Mixtures
+from ._kmeans import cluster
+
+Model = TypeVar("Model")
+
+_FRAMES_PER_COMPONENT = 100  # in the sample on which EM starts
+_GROWTH = 6  # of that sample from one stage to the next
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """How Gaussians are fitted."""
+
+    full: bool
+    variances: np.ndarray  # of each feature over all the training data
+    variance_floor: float  # as a fraction of those
+    max_iter: int
+    tol: float
+
+    @property
+    def floor(self) -> np.ndarray:
+        return self.variances * self.variance_floor
+
+
+@dataclass(frozen=True, eq=False)
+class Fit(Generic[Model]):
+    """A model, and how its training went."""
+
+    model: Model
+    log_likelihood: float  # per frame, before the last step
+    n_iter: int
+    converged: bool
+
+
+def feature_variances(values: np.ndarray) -> np.ndarray:
+    """The variance of each feature, and 1 for a feature that is constant but for rounding."""
+    sample = values[:: max(1, len(values) // 20_000)].astype(np.float64)
+    variances, rounding = sample.var(axis=0), 4 * np.finfo(values.dtype).eps * np.abs(sample[0])
+    return np.where(variances > rounding**2, variances, 1.0)
+
+
+def converge(step: Callable[[Model], tuple[Model, float]], model: Model, training: Training) -> Fit[Model]:
+    """Repeat an EM step until the log-likelihood per frame stops changing."""
+    previous = -np.inf
+    for n_iter in range(1, training.max_iter + 1):
+        model, current = step(model)
+        if abs(current - previous) < training.tol:
+            return Fit(model, current, n_iter, True)
+        previous = current
+    return Fit(model, previous, training.max_iter, False)
+
+
+def fit_mixture(values: np.ndarray, n_components: int, training: Training, seed: int, n_init: int = 1) -> Fit[Mixtures]:
+    """The best of several runs of EM. Long data is approached through growing samples, where steps are cheap."""
+    rng = np.random.default_rng(seed)
+
+    def run() -> Fit[Mixtures]:
+        mixture = initial_mixture(values, n_components, training, rng)
+        size = _FRAMES_PER_COMPONENT * n_components * (4 if training.full else 1)
+        while 3 * size < len(values):
+            mixture = refine(mixture, _sample(values, size, rng), training).model
+            size *= _GROWTH
+        return refine(mixture, values, training)
+
+    return max((run() for _ in range(n_init)), key=lambda fit: fit.log_likelihood)
+
+
+def refine(start: Mixtures, values: np.ndarray, training: Training, relevance: float = 0.0) -> Fit[Mixtures]:
+    """EM from a start. With a ``relevance`` it is MAP adaptation: each starting component counts as so many frames."""
+
+    def step(mixture: Mixtures) -> tuple[Mixtures, float]:
+        observed, total = mixture.expect(values)
+        return maximise(observed, start if relevance else mixture, training.floor, relevance), total / len(values)
+
+    return converge(step, start, training)
+
+
+def maximise(observed: Mixtures, prior: Mixtures, floor: np.ndarray, relevance: float | np.ndarray = 0.0) -> Mixtures:
+    """The M step: each component pools its frames with ``relevance`` frames of the prior. One with none stays."""
+    counts = observed.weights + relevance + 1e-10
+    own = (observed.weights / counts)[:, None]
+    shift = observed.means - prior.means
+    means = prior.means + own * shift
+    spread = shift[:, :, None] * shift[:, None] if prior.is_full else shift**2
+    own = own[:, :, None] if prior.is_full else own
+    covariances = own * observed.covariances + (1 - own) * (prior.covariances + own * spread)
+    weights = counts / np.repeat(np.add.reduceat(counts, prior.bounds[:-1]), prior.sizes)
+    return Mixtures(weights, means, _floored(covariances, floor), prior.sizes)
+
+
+def initial_mixture(values: np.ndarray, n_components: int, training: Training, rng: np.random.Generator) -> Mixtures:
+    """A Gaussian for each k-means cluster. There are fewer than asked for where distinct frames run out."""
+    sample = _sample(values, max(2000, _FRAMES_PER_COMPONENT * n_components), rng)
+    mean = sample.mean(axis=0, dtype=np.float64)
+    members = cluster(((sample - mean) / np.sqrt(training.variances)).astype(np.float32), n_components, rng)
+    size = members.shape[1]
+    covariance = np.diag(training.variances) if training.full else training.variances
+    broad = Mixtures(np.ones(size), np.stack([mean] * size), np.stack([covariance] * size), np.ones(size, np.int64))
+    observed, _ = broad.expect(sample, members.astype(sample.dtype))
+    return maximise(observed, broad.pooled(broad.weights), training.floor)
+
+
+def _sample(values: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
+    if size >= len(values):
+        return values
+    return values.take(np.sort(rng.choice(len(values), size, replace=False, shuffle=False)), axis=0)
+
+
+def _floored(covariances: np.ndarray, floor: np.ndarray) -> np.ndarray:
+    """The likeliest covariances that are nowhere narrower than the floor, so that EM stays monotone."""
+    if covariances.ndim == 2:
+        return np.maximum(covariances, floor)
+    unit = np.sqrt(np.outer(floor, floor))
+    lengths, axes = np.linalg.eigh(covariances / unit)
+    return (axes * np.maximum(lengths, 1)[:, None]) @ axes.transpose(0, 2, 1) * unit
