@@ -15,12 +15,12 @@ Label = Any  # a string, a number or a bool
 
 # The usual names of each column, best first, in lower case and without punctuation or the unit.
 _COLUMN_NAMES = {
-    "onset": ("onset", "eventonset", "onsettime", "begintime", "starttime", "start", "begin", "tstart", "from"),
-    "offset": ("offset", "eventoffset", "offsettime", "endtime", "stoptime", "end", "stop", "tend", "to"),
-    "duration": ("duration", "deltatime", "length", "dur"),
-    "label": ("label", "eventlabel", "class", "classname", "annotation", "species", "event", "category", "name"),
-    "score": ("score", "confidence", "probability"),
-    "recording": ("recording", "filename", "file", "audiofile", "audiofilename", "path", "beginfile", "beginpath"),
+    "onset": "onset eventonset onsettime begintime starttime start begin tstart tmin from",
+    "offset": "offset eventoffset offsettime endtime stoptime end stop tend tmax to",
+    "duration": "duration deltatime length dur",
+    "label": "label eventlabel class classname annotation species commonname event category name",
+    "score": "score confidence probability",
+    "recording": "recording filename file audiofile audiofilename path filepath beginpath beginfile",
 }
 
 
@@ -60,7 +60,7 @@ def is_label(item: object) -> bool:
 def find_columns(names: Iterable[object]) -> dict[str, int]:
     """The position of each known field among the column names of a table."""
     plain = [re.sub(r"[\W_]+(s|secs?|seconds)\W*$|[\W_]", "", str(name).lower()) for name in names]
-    found = {field: [name for name in usual if name in plain] for field, usual in _COLUMN_NAMES.items()}
+    found = {field: [name for name in usual.split() if name in plain] for field, usual in _COLUMN_NAMES.items()}
     return {field: plain.index(present[0]) for field, present in found.items() if present}
 
 
