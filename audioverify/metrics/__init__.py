@@ -1,0 +1,21 @@
+"""Measures of how well a model finds sounds. Times are in seconds, and rates are fractions."""
+
+from ._clear import ClearScores, clear_scores
+from ._event_based import event_scores
+from ._false_alarms import false_alarms_per_hour
+from ._report import detection_report
+from ._scorer import event_f_scorer, make_event_f_scorer
+from ._scores import Scores
+from ._time_based import segment_scores
+
+__all__ = [
+    "ClearScores",
+    "Scores",
+    "clear_scores",
+    "detection_report",
+    "event_f_scorer",
+    "event_scores",
+    "false_alarms_per_hour",
+    "make_event_f_scorer",
+    "segment_scores",
+]
