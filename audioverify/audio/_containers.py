@@ -12,7 +12,9 @@ import numpy as np
 
 from ._source import Blocks, Source, warn_ends_early
 
-CONTAINER_SUFFIXES = frozenset({".3gp", ".aac", ".avi", ".m4a", ".m4v", ".mka", ".mkv", ".mov", ".mp4", ".webm", ".wma"})
+CONTAINER_SUFFIXES = frozenset(
+    {".3gp", ".aac", ".avi", ".m4a", ".m4v", ".mka", ".mkv", ".mov", ".mp4", ".webm", ".wma"}
+)
 # Playlists are left out: they would make FFmpeg open other files and addresses.
 _DEMUXERS = "aac,asf,avi,matroska,mov,mpegts"
 _JITTER = 0.1  # seconds by which time stamps may stray before they count as a gap

@@ -4,10 +4,10 @@ from ._batch import Batch, Segments, check_batch
 from ._blocks import Chain, Processor, Sliding
 from ._checks import check_choice, check_number
 from ._events import BACKGROUND, Event, Label, as_event, as_events, find_columns, is_background, is_label
-from ._frames import Frames, Grid
+from ._frames import Frames, Grid, count_hops, timed
 from ._joiner import Joiner
 from ._kernels import kernel
-from ._labels import ROUNDING, Targets, check_targets
+from ._labels import ROUNDING, Targets, check_detection_targets, check_targets
 from ._sequences import Sequences, ragged
 from ._threads import spans, thread_map, threaded
 
@@ -30,8 +30,10 @@ __all__ = [
     "as_events",
     "check_batch",
     "check_choice",
+    "check_detection_targets",
     "check_number",
     "check_targets",
+    "count_hops",
     "find_columns",
     "is_background",
     "is_label",
@@ -40,4 +42,5 @@ __all__ = [
     "spans",
     "thread_map",
     "threaded",
+    "timed",
 ]

@@ -43,6 +43,10 @@ class Batch:
     def hop_length(self) -> float | None:
         return next((frames.grid.hop_length for frames in self.recordings if frames.grid), None)
 
+    def each(self) -> Sequence[Frames]:
+        """The recordings one by one."""
+        return [self.recordings[0][row : row + 1] for row in range(len(self))] if self.is_table else self.recordings
+
     def audible(self) -> Sequences:
         """Each recording without its digital silence."""
         if self.is_table:
@@ -59,7 +63,7 @@ class Batch:
             segments = Segments(self.audible(), np.searchsorted(targets.classes, targets.items), np.arange(len(self)))
         segments = segments.where(segments.sequences.lengths > 0)
         for label in np.delete(targets.classes, segments.codes).tolist():
-            raise ValueError(f"The class {label!r} has no audio other than digital silence. Add an example of it.")
+            raise ValueError(f"The class {label!r} has no audio, or only digital silence. Add a recording of it.")
         return segments
 
     def process(self, start: Callable[[float | None], Processor]) -> np.ndarray:
@@ -68,8 +72,6 @@ class Batch:
         return results[0].values if self.is_table else ragged(results)
 
     def _parts(self, targets: Targets, index: int) -> list[tuple[int, np.ndarray]]:
-        if self.is_table or self.recordings[index].grid is None:
-            raise ValueError("Events in y need timed features. Wrap each array with Frames.from_hop(values, hop).")
         frames = self.recordings[index]
         edges, times, parts = frames.edges, frames.times, []
         for onset, offset, code in targets.segments(index, edges[-1]):
@@ -113,7 +115,9 @@ def _holds_recordings(X: Any) -> bool:
     first = next(iter(X))
     is_waveform = isinstance(first, tuple) and len(first) == 2 and np.ndim(first[0]) > np.ndim(first[1])
     if is_waveform or isinstance(first, str) or hasattr(first, "__fspath__"):
-        raise ValueError("Expected features, got audio. Put a transformer first: make_pipeline(MFCCTransformer(), ...).")
+        raise ValueError(
+            "Expected features, got audio. Put a transformer first: make_pipeline(MFCCTransformer(), ...)."
+        )
     return isinstance(first, Frames) or np.ndim(first) == 2
 
 

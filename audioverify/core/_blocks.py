@@ -39,7 +39,12 @@ class Sliding:
     """
 
     def __init__(
-        self, function: Callable[[Frames], Frames], hop_length: float | None, before: int = 0, after: int = 0, step: int = 1
+        self,
+        function: Callable[[Frames], Frames],
+        hop_length: float | None,
+        before: int = 0,
+        after: int = 0,
+        step: int = 1,
     ) -> None:
         self.function, self.before, self.after, self.step = function, before, after, step
         self.delay = (after + step - 1) * (hop_length or 0.0)

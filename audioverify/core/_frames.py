@@ -2,16 +2,31 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from ._checks import check_number
 from ._events import Label
+
+Timing = TypeVar("Timing")
+
+
+def timed(timing: Timing | None) -> Timing:
+    """A grid or a hop, for work that cannot do without one."""
+    if timing is None:
+        raise ValueError("Events need times, and these frames have none. Use Frames.from_hop(values, hop_length).")
+    return timing
+
+
+def count_hops(seconds: float, hop_length: float) -> int:
+    """The fewest frames, and at least one, that last as long as a duration."""
+    return max(1, math.ceil(seconds / hop_length - 1e-6))
 
 
 @dataclass(frozen=True)
@@ -40,10 +55,6 @@ class Grid:
     def hop_length(self) -> float:
         """The hop in seconds."""
         return self.hop / self.rate
-
-    def count(self, seconds: float) -> int:
-        """The nearest number of frames to a duration, and at least one."""
-        return max(1, round(seconds / self.hop_length))
 
     def edges(self, n_frames: int) -> np.ndarray:
         """The samples that part the frames: frame ``i`` owns those from ``edges[i]`` up to ``edges[i + 1]``.
@@ -159,12 +170,20 @@ class Frames:
         """Other values on the same grid."""
         return Frames(values, self.grid, columns, self.silent, background, starts)
 
+    def background_column(self) -> int:
+        """``background``, for work that cannot do without it."""
+        if self.background is None:
+            raise ValueError(
+                f"None of the columns {list(self.columns)[:12]} is known to be the background, so events cannot be "
+                "told from it. Name it with background= on the model that scores the frames."
+            )
+        return self.background
+
     @property
     def edges(self) -> np.ndarray:
         """Seconds: frame ``i`` owns the time from ``edges[i]`` to ``edges[i + 1]``."""
-        if self.grid is None:
-            raise ValueError("These frames have no times. Wrap them with Frames.from_hop(values, hop_length).")
-        return self.grid.edges(len(self)) / self.grid.rate
+        grid = timed(self.grid)
+        return grid.edges(len(self)) / grid.rate
 
     @property
     def times(self) -> np.ndarray:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ._events import Event, Label
-from ._frames import Frames
+from ._frames import Frames, count_hops
 
 
 @dataclass(slots=True)
@@ -33,9 +33,7 @@ class Joiner:
     def __init__(
         self, hop_length: float, min_gap: float = 0.0, min_duration: float = 0.0, respect_starts: bool = True
     ) -> None:
-        self._min_gap, self._min_length = (
-            max(1, math.ceil(seconds / hop_length - 1e-6)) for seconds in (min_gap, min_duration)
-        )
+        self._min_gap, self._min_length = count_hops(min_gap, hop_length), count_hops(min_duration, hop_length)
         self._respect_starts = respect_starts
         self.delay = (self._min_gap + self._min_length - 1) * hop_length
         self._position = 0
@@ -59,24 +57,19 @@ class Joiner:
         return [run.as_event() for run in ended if run.stop - run.first >= self._min_length]
 
     def _extend(self, block: Frames) -> None:
-        if block.background is None:
-            raise ValueError(
-                f"None of the columns {list(block.columns)} is known to be the background, so events cannot be told "
-                "from it. Name it with background= on the model that scores the frames."
-            )
-        values, edges = block.values, block.edges
+        values, edges, background = block.values, block.edges, block.background_column()
         decisions = values.argmax(axis=1)
-        decisions[block.silent] = block.background
+        decisions[block.silent] = background
         starts = block.starts if self._respect_starts and block.starts is not None else np.zeros(len(block), bool)
         changes = (decisions[1:] != decisions[:-1]) | starts[1:]
         bounds = np.concatenate([[0], changes.nonzero()[0] + 1, [len(block)]])
-        margins = values[np.arange(len(block)), decisions] - values[:, block.background]
+        margins = values[np.arange(len(block)), decisions] - values[:, background]
         totals = np.add.reduceat(margins, bounds[:-1], dtype=np.float64).tolist()
         frames, times = (bounds + self._position).tolist(), edges[bounds].tolist()
         for index, (column, is_start) in enumerate(
             zip(decisions[bounds[:-1]].tolist(), starts[bounds[:-1]].tolist(), strict=True)
         ):
-            if column == block.background:
+            if column == background:
                 continue
             run = self._open.get(column)
             if run is None or is_start or frames[index] - run.stop >= self._min_gap:

@@ -87,6 +87,26 @@ def check_targets(y: Any, n_recordings: int, background: Label = None) -> Target
     return Targets(items, classes, labels.index(named[0]) if named else None)
 
 
+def check_detection_targets(y: Any, n_recordings: int, background: Label = None) -> Targets:
+    """Check a ``y`` that must have both events and background. Of labels that are numbers, 0 is the background."""
+    targets = check_targets(y, n_recordings, background)
+    labels = targets.classes.tolist()
+    if targets.background is None and 0 in labels:
+        targets = Targets(targets.items, targets.classes, labels.index(0))
+    hint = "If this is a fold of cross-validation on clips that are sorted by class, pass cv=StratifiedKFold(...)."
+    if targets.background is None:
+        raise ValueError(
+            f'y has no background, only {labels}. Add recordings without events, labelled "background", '
+            f"or name the class that is the background with background=. {hint}"
+        )
+    if len(labels) < 2:
+        raise ValueError(
+            "y has only one class, the background. Add clips or annotations of the sound to find; "
+            f"without any, use OneClassGMMVerifier. {hint}"
+        )
+    return targets
+
+
 def _implied_background(items: Sequence[Any]) -> Label:
     """Clips labelled 0 or False are background beside annotated recordings, unless events bear that label."""
     in_events = any(event.label == 0 for item in items if not is_label(item) for event in item)

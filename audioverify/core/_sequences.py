@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -34,6 +35,12 @@ class Sequences:
             return self
         rows = np.compress(np.repeat(chosen, self.lengths), self.values, axis=0)
         return Sequences(rows, np.append(0, np.cumsum(self.lengths[chosen])))
+
+    def parts(self, n_frames: int = 8192) -> list[Sequences]:
+        """Runs of whole sequences with about ``n_frames`` in each."""
+        cuts = np.unique([0, *self.bounds.searchsorted(range(n_frames, self.bounds[-1], n_frames)), len(self)])
+        bounds = (self.bounds[first : last + 1] for first, last in itertools.pairwise(cuts))
+        return [Sequences(self.values[own[0] : own[-1]], own - own[0]) for own in bounds]
 
     def means(self, per_frame: np.ndarray, empty: float) -> np.ndarray:
         """The mean of a number per frame over each sequence, and ``empty`` for a sequence without frames."""

@@ -59,6 +59,8 @@ class MFCCTransformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=Non
     Attributes
     ----------
     sample_rate_, n_fft_ : int
+    highest_frequency_ : float
+        The top of the band that training could hear. A recording that cannot reach it gets a warning.
 
     Examples
     --------
@@ -110,7 +112,9 @@ class MFCCTransformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=Non
         """Settle the rate of analysis and the FFT length. No samples are read."""
         self._check_parameters()
         recordings = check_recordings(X)
-        self.sample_rate_ = int(self.sample_rate or min(map(self._rate_of, enumerate(recordings))))
+        rates = [self._rate_of(recording, f"X[{index}]") for index, recording in enumerate(recordings)]
+        self.sample_rate_ = int(self.sample_rate or min(rates))
+        self.highest_frequency_ = min(self._band[1], max(rates) / 2)
         low, high = self._band
         if not low < high <= self.sample_rate_ / 2:
             raise ValueError(
@@ -152,7 +156,7 @@ class MFCCTransformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=Non
         return self._samples(self.hop_length) / self.sample_rate_
 
     def _chain(self, analysis: Analysis, columns: tuple[str, ...], name: str, rate: int) -> Chain:
-        warn_narrow_band(name, rate, self._band[1])
+        warn_narrow_band(name, rate, self.highest_frequency_)
         steps: list[Processor] = [
             Sampler(name, rate, self.sample_rate_, self.channels),
             Framer(analysis, self.sample_rate_, columns),
@@ -194,8 +198,8 @@ class MFCCTransformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=Non
     def _samples(self, seconds: float) -> int:
         return math.floor(seconds * self.sample_rate_ + 0.5)
 
-    def _rate_of(self, item: tuple[int, Any]) -> int:
-        with open_recording(item[1], f"X[{item[0]}]", self.input_rate) as source:
+    def _rate_of(self, recording: Any, name: str) -> int:
+        with open_recording(recording, name, self.input_rate) as source:
             return source.rate
 
     def _check_parameters(self) -> None:

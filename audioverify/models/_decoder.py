@@ -9,7 +9,8 @@ import numpy as np
 
 from ..core import Frames, Label, kernel
 
-_IMPOSSIBLE = -1e4  # nats; finite, so that every margin is
+_IMPOSSIBLE = -1e8  # nats; finite, so that some path always remains
+_WIDEST_MARGIN = 1e4
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +61,9 @@ class LoopDecoder:
         if ready:
             loop = self._bounds, self._columns, self._log_stay, self._log_move, self._costs, self._background
             emissions = np.ascontiguousarray(held.values, np.float32)
-            _decode(emissions, np.ascontiguousarray(held.silent), *loop, self._step, self._lag, self._alpha, scores, starts)
+            _decode(
+                emissions, np.ascontiguousarray(held.silent), *loop, self._step, self._lag, self._alpha, scores, starts
+            )
         self._held = [held[ready:]]
         return held[:ready].with_values(scores, self._classes, self._background, starts)
 
@@ -83,7 +86,7 @@ def _decode(
 ) -> None:
     """Per step, a backward pass from the end of the lag meets the forward pass, which carries ``alpha`` on."""
     n_states, n_classes = len(columns), len(costs)
-    hushed, ending = np.full(n_states, _IMPOSSIBLE), np.full(n_states, -np.inf)
+    hushed, ending = np.full(n_states, _IMPOSSIBLE), np.full(n_states, _IMPOSSIBLE)
     for state in range(bounds[background], bounds[background + 1]):
         hushed[state] = ending[state] = 0.0
     for chain in range(n_classes):
@@ -118,13 +121,17 @@ def _decode(
                     is_first = state == bounds[chain]
                     stay = alpha[state] + log_stay[state]
                     move = leaving - costs[chain] if is_first else alpha[state - 1] + log_move[state - 1]
-                    alpha[state] = max(stay, move) + (hushed[state] if silent[frame] else emissions[frame, columns[state]])
+                    alpha[state] = max(stay, move) + (
+                        hushed[state] if silent[frame] else emissions[frame, columns[state]]
+                    )
                     best[chain] = max(best[chain], alpha[state] + beta[state])
                     if best[chain] > top:
                         top, winner, winning_state = best[chain], chain, state
                         starts[frame] = is_first and move > stay + 1e-6 and chain != background
             for chain in range(n_classes):
-                scores[frame, chain] = max(best[chain] - top, _IMPOSSIBLE) - max(best[background] - top, _IMPOSSIBLE)
+                scores[frame, chain] = max(best[chain], top - _WIDEST_MARGIN) - max(
+                    best[background], top - _WIDEST_MARGIN
+                )
 
         # An event that was reported stands. After background all paths live on: a faint event may yet prove itself.
         reference = alpha[winning_state]

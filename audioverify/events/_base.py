@@ -1,0 +1,45 @@
+"""What the last steps of a detecting pipeline share."""
+
+from __future__ import annotations
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
+
+from ..core import Batch, Frames, Processor
+from ..metrics._mixin import EventScoreMixin
+
+
+class EventFinder(EventScoreMixin, BaseEstimator):
+    """From score frames to events. There is nothing to learn, so parameters may change after ``fit``."""
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Check the parameters."""
+        self._check_parameters()
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """A list of :class:`Event` for each recording's score :class:`Frames`, in order of onset."""
+        self._check_parameters()
+        if isinstance(X, Frames):
+            raise ValueError("Expected a list of score Frames, got a single one. Wrap it in a list: [scores].")
+        for scores in X:
+            if not isinstance(scores, Frames):
+                raise ValueError(
+                    f"{type(self).__name__} needs score Frames, got {type(scores).__name__}. Plain arrays have no "
+                    "times and give no events; wrap features with Frames.from_hop(values, hop_length)."
+                )
+        return Batch(list(X), is_table=False).process(self._event_processor)
+
+    def _check_parameters(self) -> None:
+        raise NotImplementedError
+
+    def _event_processor(self, hop_length: float | None) -> Processor:
+        raise NotImplementedError
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit = False
+        return tags

@@ -1,0 +1,9 @@
+"""Estimators that turn feature frames into a score per class."""
+
+from ._bakis import BakisHMMClassifier
+from ._hierarchical import HierarchicalAED
+from ._one_class import OneClassGMMVerifier
+from ._tree import Node
+from ._two_class import TwoClassGMMVerifier
+
+__all__ = ["BakisHMMClassifier", "HierarchicalAED", "Node", "OneClassGMMVerifier", "TwoClassGMMVerifier"]

@@ -1,0 +1,200 @@
+"""The hierarchical HMM detector."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+
+from ..core import (
+    Chain,
+    Joiner,
+    Label,
+    Processor,
+    check_batch,
+    check_choice,
+    check_detection_targets,
+    check_number,
+    thread_map,
+    threaded,
+    timed,
+)
+from ..metrics._mixin import EventScoreMixin
+from ..models import BakisHMM, Fit, fit_hmm
+from ._base import GaussianScorer, count_for
+from ._tree import Node, build_tree
+from ._tree_decoders import viterbi_decoder, window_decoder
+from ._windows import Windows
+
+_CLASS_STATES, _BACKGROUND_STATES, _GROUP_STATES = 3, 3, 8  # the paper's
+_BROAD = 4  # times the components of a class's state, for the one state of the background or a group under Viterbi
+_COST_PER_FEATURE = 0.5
+
+
+class HierarchicalAED(EventScoreMixin, GaussianScorer):
+    """Find events of many classes with a tree of left-right hidden Markov models.
+
+    It learns from annotated recordings, whose unannotated time is background, and from labelled clips.
+
+    Parameters
+    ----------
+    hierarchy : list or dict, optional
+        The tree. A list holds siblings: classes, lists (unnamed groups) and dicts (groups by name). A pair
+        ``(name, n_states)`` may stand for any name. The background goes at the top unless it is placed. The default
+        is two layers, ``{"any event": classes}``; a flat list of the classes chooses among all at once.
+    n_states : int or dict, default=3
+        The states of each class, or a dict by class or group, with 3 for the other classes. Unless they are named,
+        the background has 3 states and a group 8; under "viterbi" each has one, with 4 times the components.
+    n_components : int or dict, default=8
+        The Gaussians in each state, or a dict by class or group, with 8 for the others.
+    covariance_type : {"diag", "full"}, default="diag"
+    decoder : {"viterbi", "window"}, default="viterbi"
+        "viterbi" finds the best path through background and events, and charges a class wherever a group above it
+        loses. "window" is the paper's: decisions down the tree on a sliding window.
+    event_cost : float, optional
+        For "viterbi", the nats of evidence that an event must bring. The default grows with the number of features,
+        the overlap of frames and the number of classes.
+    max_delay : float, default=1.5
+        For "viterbi", the most seconds that a decision waits.
+    window : float, default=0.25
+        For "window", the seconds that an HMM sees.
+    background : label, optional
+        By default "background" in any letter case.
+    variance_floor : float, default=0.1
+        The least variance of a component, as a fraction of the data's.
+    max_iter : int, default=100
+    tol : float, default=0.01
+        Baum-Welch stops when the log-likelihood per frame gains less.
+    random_state : int, RandomState or None, default=0
+    n_jobs : int, optional
+        Threads; by default as many as BLAS may use.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The background included.
+    background_ : label
+    tree_ : Node
+        The fitted tree, which prints readably.
+    event_cost_ : float
+    converged_ : bool
+    n_iter_ : int
+
+    Examples
+    --------
+    >>> from audioverify import MFCCTransformer, datasets
+    >>> recording, events = datasets.make_soundscape(["glass", "knock", "alarm"])
+    >>> features = MFCCTransformer().fit_transform([recording])
+    >>> HierarchicalAED(hierarchy=["alarm", {"impact": ["glass", ("knock", 2)]}]).fit(features, [events]).tree_
+    all
+    ├─ background (1 x 32 Gaussians)
+    ├─ alarm (3 x 8 Gaussians)
+    └─ impact (1 x 32 Gaussians)
+       ├─ glass (3 x 8 Gaussians)
+       └─ knock (2 x 8 Gaussians)
+    """
+
+    def __init__(
+        self,
+        *,
+        hierarchy: Any = None,
+        n_states: int | Mapping[Label, int] = _CLASS_STATES,
+        n_components: int | Mapping[Label, int] = 8,
+        covariance_type: str = "diag",
+        decoder: str = "viterbi",
+        event_cost: float | None = None,
+        max_delay: float = 1.5,
+        window: float = 0.25,
+        background: Label = None,
+        variance_floor: float = 0.1,
+        max_iter: int = 100,
+        tol: float = 0.01,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.hierarchy = hierarchy
+        self.n_states = n_states
+        self.n_components = n_components
+        self.covariance_type = covariance_type
+        self.decoder = decoder
+        self.event_cost = event_cost
+        self.max_delay = max_delay
+        self.window = window
+        self.background = background
+        self.variance_floor = variance_floor
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    @threaded
+    def fit(self, X: Any, y: Any) -> Self:
+        """Train an HMM for each node on all the classes below it. An item of ``y`` is a list of events, or a label."""
+        check_choice(self.decoder, "decoder", ("viterbi", "window"))
+        check_number(self.event_cost, "event_cost", at_least=0, optional=True)
+        check_number(self.max_delay, "max_delay", above=0)
+        check_number(self.window, "window", above=0)
+        batch = check_batch(self, X, reset=True)
+        grid = timed(batch.recordings[0].grid)
+        targets = check_detection_targets(y, len(batch), self.background)
+        segments, labels = batch.segments(targets), targets.classes.tolist()
+        self.classes_, self.background_ = targets.classes, labels[targets.background or 0]
+        tree = build_tree(self.hierarchy, labels, self.background_)
+        training, seed = self._training(segments.sequences.values), self._seed()
+
+        def fit(node: Node) -> Fit[BakisHMM]:
+            below = np.isin(segments.codes, [labels.index(label) for label in node.classes()])
+            return fit_hmm(
+                segments.sequences.where(below), *self._size(node), training, seed, self.decoder == "viterbi"
+            )
+
+        def fitted(node: Node) -> Node:
+            model = fits[node].model if node in fits else None
+            return replace(node, children=tuple(map(fitted, node.children)), model=model)
+
+        nodes = list(tree.descendants())
+        fits = dict(zip(nodes, thread_map(fit, nodes), strict=True))
+        self.tree_ = fitted(tree)
+        # Overlapping frames repeat their evidence, and each further class is one more chance to be wrong.
+        self.usual_cost_ = (_COST_PER_FEATURE * self.n_features_in_ + math.log(len(labels))) * grid.length / grid.hop
+        self._record_convergence(fits.values())
+        return self
+
+    @property
+    def event_cost_(self) -> float:
+        return self.usual_cost_ if self.event_cost is None else self.event_cost
+
+    def score_samples(self, X: Any) -> np.ndarray:
+        """Score :class:`Frames` for each recording, as from ``transform``."""
+        return self.transform(X)
+
+    @threaded
+    def predict(self, X: Any) -> np.ndarray:
+        """A list of :class:`Event` for each recording."""
+        return self._batch(X).process(self._event_processor)
+
+    def _event_processor(self, hop_length: float | None) -> Processor:
+        return Chain([self._processor(hop_length), Joiner(timed(hop_length))])
+
+    def _processor(self, hop_length: float | None) -> Processor:
+        classes = tuple(self.classes_.tolist())
+        background = classes.index(self.background_)
+        if self.decoder == "window":
+            return window_decoder(self.tree_, classes, background, Windows.of(self.window, None, hop_length))
+        return viterbi_decoder(self.tree_, classes, background, timed(hop_length), self.event_cost_, self.max_delay)
+
+    def _size(self, node: Node) -> tuple[int, int]:
+        """A node's states, and components per state."""
+        n_components = count_for(node.name, self.n_components, "n_components", default=8)
+        if node.n_states is not None:
+            return node.n_states, n_components
+        is_class = not node.children and node.name != self.background_
+        if is_class or (isinstance(self.n_states, Mapping) and node.name in self.n_states):
+            return count_for(node.name, self.n_states, "n_states", default=_CLASS_STATES), n_components
+        if self.decoder == "window":
+            return _GROUP_STATES if node.children else _BACKGROUND_STATES, n_components
+        is_named = isinstance(self.n_components, Mapping) and node.name in self.n_components
+        return 1, n_components * (1 if is_named else _BROAD)

@@ -1,0 +1,77 @@
+"""The two ways from a fitted tree of HMMs to a decision per frame."""
+
+from __future__ import annotations
+
+import itertools
+
+import numpy as np
+
+from ..core import Chain, Frames, Label, Processor, Sliding
+from ..models import BakisHMM, LoopDecoder, Mixtures, StateChain
+from ._tree import Node, shortfalls
+from ._windows import Windows, decide_silence
+
+_GROUP_WEIGHT = 0.5  # of the margin by which a group loses, charged to every class in it
+
+
+class _Emissions:
+    """The log density of every state of every node."""
+
+    def __init__(self, tree: Node) -> None:
+        self.models: dict[Node, BakisHMM] = {node: node.model for node in tree.descendants() if node.model is not None}
+        self._bank = Mixtures.stack([model.states for model in self.models.values()])
+        bounds = itertools.pairwise(itertools.accumulate(map(len, self.models.values()), initial=0))
+        self.columns = {node: slice(*pair) for node, pair in zip(self.models, bounds, strict=True)}
+        self.leaves = {node.name: node for node in self.models if not node.children}
+
+    def __call__(self, frames: Frames) -> Frames:
+        densities = self._bank.log_densities(frames.values)
+        densities[frames.silent] = 0
+        return frames.with_values(densities, ())
+
+
+def window_decoder(tree: Node, classes: tuple[Label, ...], background: int, windows: Windows) -> Processor:
+    """Each frame goes down the tree, at each node to the child whose HMM best explains the window around it."""
+    emissions = _Emissions(tree)
+
+    def decide(frames: Frames) -> Frames:
+        starts, stops = windows.stretches(len(frames))
+        per_frame = {
+            node: model.log_likelihoods(frames.values[:, emissions.columns[node]], starts, stops) / (stops - starts)
+            for node, model in emissions.models.items()
+        }
+        behind = shortfalls(tree, per_frame)
+        scores = np.column_stack([behind[emissions.leaves[label]] for label in classes]).astype(np.float32)
+        return frames.with_values(decide_silence(scores, frames.silent, background), classes, background)
+
+    return Chain([Sliding(emissions, windows.hop_length), windows.sliding(decide)])
+
+
+def viterbi_decoder(
+    tree: Node, classes: tuple[Label, ...], background: int, hop_length: float, cost: float, delay: float
+) -> Processor:
+    """One path through the classes' HMMs, in which a class pays wherever a group above it loses to a sibling."""
+    emissions = _Emissions(tree)
+    groups = [node for node in emissions.models if node.children]
+
+    def gated(frames: Frames) -> Frames:
+        result = emissions(frames)
+        if groups:
+            behind = shortfalls(tree, {node: _best(result.values[:, own]) for node, own in emissions.columns.items()})
+            for group in groups:
+                for leaf in (child for child in group.children if not child.children):
+                    result.values[:, emissions.columns[leaf]] += _GROUP_WEIGHT * behind[group][:, None]
+        return result
+
+    chains = []
+    for index, label in enumerate(classes):
+        leaf = emissions.leaves[label]
+        model, own = emissions.models[leaf], emissions.columns[leaf]
+        stay = np.append(model.stay[:-1], 1 - 1 / max(model.dwell[-1], 2))
+        entry = 0.0 if index == background else cost
+        chains.append(StateChain(np.arange(own.start, own.stop), np.log(stay), np.log1p(-stay), entry))
+    return Chain([Sliding(gated, hop_length), LoopDecoder(chains, classes, background, hop_length, delay)])
+
+
+def _best(columns: np.ndarray) -> np.ndarray:
+    return np.ascontiguousarray(columns.T).max(axis=0)  # several times faster than along short rows
