@@ -7,12 +7,18 @@ from ._report import detection_report
 from ._scorer import event_f_scorer, make_event_f_scorer
 from ._scores import Scores
 from ._time_based import segment_scores
+from ._verification import eer_scorer, eer_threshold, eer_threshold_scorer, equal_error_rate, error_rates
 
 __all__ = [
     "ClearScores",
     "Scores",
     "clear_scores",
     "detection_report",
+    "eer_scorer",
+    "eer_threshold",
+    "eer_threshold_scorer",
+    "equal_error_rate",
+    "error_rates",
     "event_f_scorer",
     "event_scores",
     "false_alarms_per_hour",
