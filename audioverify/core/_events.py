@@ -59,7 +59,7 @@ def is_label(item: object) -> bool:
 
 def find_columns(names: Iterable[object]) -> dict[str, int]:
     """The position of each known field among the column names of a table."""
-    plain = [re.sub(r"[\W_]+(s|secs?|seconds)\W*$|[\W_]", "", str(name).lower()) for name in names]
+    plain = [_plain_name(name) for name in names]
     found = {field: [name for name in usual.split() if name in plain] for field, usual in _COLUMN_NAMES.items()}
     return {field: plain.index(present[0]) for field, present in found.items() if present}
 
@@ -82,7 +82,8 @@ def as_events(events: Any, name: str = "events") -> list[Event]:
 def as_event(row: Any) -> Event:
     """One checked event. The caller adds to a message where the row came from."""
     try:
-        onset, offset, label, score = row if len(row) == 4 else (*row, None)
+        fields: Any = row if len(row) == 4 else (*row, None)
+        onset, offset, label, score = fields
         event = Event(float(onset), float(offset), label, None if score is None else float(score))
     except (TypeError, ValueError):
         event = None
@@ -95,6 +96,11 @@ def as_event(row: Any) -> Event:
     if not is_label(label) or label != label:
         raise ValueError(f"its label must be a string or a number, got {label!r}.")
     return event
+
+
+def _plain_name(name: object) -> str:
+    words = re.findall(r"[^\W_]+", str(name).lower())
+    return "".join(words[:-1] if words and words[-1] in ("s", "sec", "secs", "seconds") else words)
 
 
 def _rows_of_table(table: Any, name: str) -> Iterable[tuple]:

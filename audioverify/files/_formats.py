@@ -20,13 +20,13 @@ def records(lines: list[str], label_column: str | None) -> Records:
 
 
 def _is_data(line: str) -> bool:
-    return bool(line.strip()) and not line.startswith(";;")  # the comments of RTTM
+    return bool(line.strip()) and not line.startswith((";;", "#", "//"))  # comments
 
 
 def _json_records(lines: list[str], label_column: str | None) -> Records:
     positions = lru_cache(lambda keys: field_positions(list(keys), label_column))
     for number, line in enumerate(lines, 1):
-        if not line.strip():
+        if not _is_data(line):
             continue
         try:
             item = json.loads(line)

@@ -13,6 +13,7 @@ Rows = Iterator[tuple[int, list[str]]]
 Records = Iterator[tuple[int, Record]]
 
 _MAX_TITLE_ROWS = 50
+_FREQUENCY_ROW = "\\"  # begins the row that Audacity puts below a label with a frequency range
 _FILE_NAME = re.compile(r"[^\t;,|]+\.[a-z]\w{1,3}(?=[\t;,|]|$)", re.IGNORECASE)
 _THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 
@@ -67,6 +68,8 @@ def _is_header(cells: list[str]) -> bool:
 
 def _onset_position(cells: list[str]) -> int | None:
     """Where two times stand side by side: first, after a file name, or after a file name and a scene."""
+    if cells[:1] == [_FREQUENCY_ROW]:
+        return None
     return next((index for index in range(min(3, len(cells) - 1)) if all(map(is_time, cells[index : index + 2]))), None)
 
 
@@ -112,7 +115,7 @@ def _under_header(rows: Rows, label_column: str | None) -> Records:
 
 def _by_position(rows: Rows, onset: int | None, delimiter: str) -> Records:
     for number, cells in rows:
-        if onset == 0 and cells[0] == "\\":  # the frequency range that Audacity puts below a label
+        if onset == 0 and cells[0] == _FREQUENCY_ROW:
             continue
         if onset != 0 and _names_file(cells) and not any(cells[onset or 2 :]) and not any(map(is_time, cells)):
             yield number, {"recording": cells[0]}

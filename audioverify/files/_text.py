@@ -10,8 +10,8 @@ from pathlib import Path
 MAX_BYTES = 64_000_000
 
 _USUAL_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
-# A spreadsheet takes these for the start of a formula or of a quotation, unless an apostrophe comes first.
-_NEEDS_GUARD = re.compile(r"""'*[-=+@"]""")
+# A spreadsheet takes these for the start of a formula, an error value or a quotation, unless an apostrophe comes first.
+_NEEDS_GUARD = re.compile(r"""'*[-=+@#"]""")
 
 
 class RowError(ValueError):
@@ -34,7 +34,7 @@ def read_lines(path: Path, encoding: str | None) -> list[str]:
     match = from_bytes(data, cp_isolation=candidates, steps=1, chunk_size=1, preemptive_behaviour=False).best()
     if match is None or "\0" in str(match):
         raise ValueError(
-            f"{path} is not text in {encoding or 'Unicode or Windows-1252'}. "
+            f"{path} is not text in {encoding or 'Unicode or Windows-1252'}, or holds NUL bytes. "
             "Save it as CSV in UTF-8, or name its encoding, as in encoding='cp932'."
         )
     return re.split(r"\r\n?|\n", str(match))

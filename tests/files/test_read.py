@@ -1,5 +1,6 @@
 import contextlib
 import re
+import time
 
 import pytest
 from hypothesis import given, settings
@@ -73,7 +74,8 @@ def test_real_files_with_no_rows_or_with_commas_in_a_label(data):
         ',onset,offset,label\n0,"0,5","1,25",door slam\n,onset,offset,label\n0,62,"3723,5",café\n',
         '"onset"\t"offset"\t"label"\n"0.5"\t"1.25"\t"door slam"\n"62"\t"3723.5"\t"café"\n',
         "a.wav\tstreet\t0.5\t1.25\tdoor slam\tm\ta1\na.wav\tstreet\t62\t3723.5\tcafé\tm\ta2\n",
-        '{"start": 0.5, "end": 1.25, "class": "door slam"}\n\n{"label": "café", "onset": "1:02", "offset": 3723.5}',
+        '// exported\n{"start": 0.5, "end": 1.25, "class": "door slam"}\n\n'
+        '{"label": "café", "onset": "1:02", "offset": 3723.5}',
         f"{RAVEN}Annotation\n1\tWaveform 1\t1\t0.5\t1.25\tdoor slam\n1\tSpectrogram 1\t1\t0.5\t1.25\tdoor slam\n"
         "2\tWaveform 1\t1\t62\t3723.5\tcafé\n2\tSpectrogram 1\t1\t62\t3723.5\tcafé\n",
     ],
@@ -141,6 +143,7 @@ def test_one_recording_is_chosen_by_name(saved):
         ("-1,1,a", 1, "not negative"),
         ("0,1e999,a", 1, "finite"),
         ("0.5x,1,a\n2,3,a", 1, "onset, '0.5x', is no time"),
+        ("0\tx\ta\n\\\t100\t200\n2\t3\ta", 1, "offset, 'x', is no time"),
         ("0:75,2:00,a\n2,3,a", 1, "is no time"),
         ("onset,offset,label\n1,,a", 2, "offset is missing"),
         ("0\t1\t", 1, "label is missing.*default_label"),
@@ -175,6 +178,12 @@ def test_a_huge_file_is_refused(tmp_path):
         read_events(tmp_path / "huge.csv")
 
 
+def test_a_long_run_of_spaces_takes_no_quadratic_time(saved):
+    start = time.process_time()
+    assert read_events(saved("a" + " " * 100_000 + "title\nonset,offset,label\n0,1,a")) == [Event(0, 1, "a")]
+    assert time.process_time() - start < 2
+
+
 @st.composite
 def tables(draw):
     """Rows of cells as a person might type them, their delimiter, and the events that they mean."""
@@ -182,10 +191,9 @@ def tables(draw):
     mark = "." if delimiter == "," else draw(st.sampled_from(".,"))
     as_clock = draw(st.booleans())
 
-    def spell(time):
-        return (f"{time // 3600:.0f}:{time // 60 % 60:02.0f}:{time % 60:06.3f}" if as_clock else str(time)).replace(
-            ".", mark
-        )
+    def spell(seconds):
+        clock = f"{seconds // 3600:.0f}:{seconds // 60 % 60:02.0f}:{seconds % 60:06.3f}"
+        return (clock if as_clock else str(seconds)).replace(".", mark)
 
     times = st.lists(st.integers(0, 80_000).map(lambda n: n / 8), min_size=2, max_size=2).map(sorted)
     labels = st.sampled_from(["dog", "Tür zu", "café", "7"])

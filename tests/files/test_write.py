@@ -8,7 +8,7 @@ import unicodedata
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from audioverify.core import Event
@@ -43,6 +43,7 @@ def test_events_read_back_equal(path, format, events):
 
 @pytest.mark.parametrize("format", ["csv", "tsv", "jsonl"])
 @given(table=st.dictionaries(names, events, max_size=3))
+@example(table={"#1": []})
 def test_many_recordings_read_back_equal(path, format, table):
     write_events_by_recording(table, path, format=format)
     assert read_events_by_recording(path) == table
