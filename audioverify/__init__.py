@@ -19,9 +19,10 @@ _HOMES = {
     "scoring": ["BakisHMMClassifier", "HierarchicalAED", "OneClassGMMVerifier", "TwoClassGMMVerifier"],
     "events": ["DurationDecoder", "HangoverSmoother"],
     "metrics": ["eer_scorer", "eer_threshold_scorer", "event_f_scorer"],
-    "files": ["load_folder", "read_events", "write_events"],
+    "detection": ["EventStream", "PerSite", "index_files"],
+    "files": ["load_folder", "load_model", "read_events", "save_model", "write_events"],
 }
-_MODULES = ["datasets", "metrics", "presets"]
+_MODULES = ["datasets", "metrics", "plots", "presets"]
 
 __all__ = sorted([*_MODULES, *(name for names in _HOMES.values() for name in names)])
 

@@ -18,9 +18,8 @@ from ._source import AudioWarning, Blocks, Source, warn_ends_early
 
 # libsndfile mends a header that promises too much, and says so only in its log.
 _MENDED = re.compile(r"(?:data|SSND|riff|Riff size|Data Size) *: (\d+) \(should be (\d+)\)|lacks an end-of-stream")
-_SAMPLES_AFTER_END = re.compile(
-    r"data : (\d+)\n\*\*\* Unknown chunk marker \((?!334449|\w\w334449)\w+\) at position (\d+)"
-)
+# What follows the data is neither a chunk nor an ID3 tag, so it is samples that the header does not count.
+_SAMPLES_AFTER_END = re.compile(r"data : (\d+)\n\*+ Unknown chunk marker \((?!\w?\w334449)\w+\) at position (\d+)")
 
 
 class _SequentialFile(soundfile.SoundFile):

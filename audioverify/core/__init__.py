@@ -9,7 +9,7 @@ from ._joiner import Joiner
 from ._kernels import kernel
 from ._labels import ROUNDING, Targets, check_detection_targets, check_targets
 from ._sequences import Sequences, ragged
-from ._threads import spans, thread_map, threaded
+from ._threads import serial_blas, spans, thread_map, threaded
 
 __all__ = [
     "BACKGROUND",
@@ -39,6 +39,7 @@ __all__ = [
     "is_label",
     "kernel",
     "ragged",
+    "serial_blas",
     "spans",
     "thread_map",
     "threaded",

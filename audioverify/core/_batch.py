@@ -115,9 +115,7 @@ def _holds_recordings(X: Any) -> bool:
     first = next(iter(X))
     is_waveform = isinstance(first, tuple) and len(first) == 2 and np.ndim(first[0]) > np.ndim(first[1])
     if is_waveform or isinstance(first, str) or hasattr(first, "__fspath__"):
-        raise ValueError(
-            "Expected features, got audio. Put a transformer first: make_pipeline(MFCCTransformer(), ...)."
-        )
+        raise ValueError("Expected features, got audio. Start a pipeline with MFCCTransformer().")
     return isinstance(first, Frames) or np.ndim(first) == 2
 
 

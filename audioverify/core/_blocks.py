@@ -26,6 +26,11 @@ class Chain:
         self.processors = processors
         self.delay = sum(processor.delay for processor in processors)
 
+    @property
+    def last(self) -> Any:
+        final = self.processors[-1]
+        return final.last if isinstance(final, Chain) else final
+
     def push(self, block: Any, last: bool) -> Any:
         for processor in self.processors:
             block = processor.push(block, last)

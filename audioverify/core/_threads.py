@@ -51,14 +51,14 @@ class _SerialBlas:
                     library.set_num_threads(count)
 
 
-_serial_blas = _SerialBlas()
+serial_blas = _SerialBlas()
 
 
 def thread_map(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """``map`` on the allowed threads. A call from inside another stays on its own thread."""
     if _allowed.get() == 0:
         return [function(item) for item in items]
-    with _serial_blas as default:
+    with serial_blas as default:
         n_threads = min(_allowed.get() or default, len(items))
         if n_threads <= 1:
             return [function(item) for item in items]
@@ -92,7 +92,7 @@ def threaded(method: Method) -> Method:
             allowed = self.n_jobs if self.n_jobs > 0 else effective_n_jobs(self.n_jobs)
         token = _allowed.set(allowed)
         try:
-            with _serial_blas:
+            with serial_blas:
                 return method(self, *args, **kwargs)
         finally:
             _allowed.reset(token)

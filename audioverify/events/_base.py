@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 
 from ..core import Batch, Frames, Processor
-from ..metrics._mixin import EventScoreMixin
+from ..metrics import EventScoreMixin
 
 
 class EventFinder(EventScoreMixin, BaseEstimator):

@@ -38,7 +38,7 @@ class Analysis:
         def analyse(span: slice) -> None:
             stretch = samples[span.start * self.hop :]
             frames = np.empty((span.stop - span.start, self.n_fft), np.float32)
-            _cut_frames(stretch, self.hop, self.window, np.float32(self.preemphasis), frames, silent[span])
+            _cut_frames(stretch, self.hop, self.window, self.preemphasis, frames, silent[span])
             spectra = scipy.fft.rfft(frames, overwrite_x=True)
             power = frames.reshape(-1)[: spectra.size]
             _square(spectra.view(np.float32).reshape(-1), power)
@@ -78,7 +78,7 @@ def _cut_frames(
         frame = frames[row]
         previous, current = samples[row * hop :], samples[row * hop + 1 : row * hop + 1 + length]
         for index in range(len(current)):
-            frame[index] = (current[index] - preemphasis * previous[index]) * window[index]
+            frame[index] = (current[index] - np.float32(preemphasis) * previous[index]) * window[index]
         frame[len(current) :] = 0
         margin = max(0, (length - hop) // 2)
         owned = current[margin : margin + hop] if len(current) > margin else current

@@ -17,7 +17,7 @@ from ._cepstra import MAX_FFT, Analysis, cosine_table, mel_filters
 from ._deltas import REACH, with_deltas
 from ._framer import Framer
 
-_WINDOWS = {"hamming": np.hamming, "hann": np.hanning, "blackman": np.blackman, "rectangular": np.ones}
+_WINDOWS: dict[str, Any] = {"hamming": np.hamming, "hann": np.hanning, "blackman": np.blackman, "rectangular": np.ones}
 
 
 class MFCCTransformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
@@ -59,6 +59,8 @@ class MFCCTransformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=Non
     Attributes
     ----------
     sample_rate_, n_fft_ : int
+    hop_length_ : float
+        The hop, rounded to whole samples.
     highest_frequency_ : float
         The top of the band that training could hear. A recording that cannot reach it gets a warning.
 
@@ -127,6 +129,7 @@ class MFCCTransformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=Non
                     f"{name} is in seconds and must span {least} to {MAX_FFT:,} samples at {self.sample_rate_} Hz, "
                     f"got {getattr(self, name)}."
                 )
+        self.hop_length_ = self._samples(self.hop_length) / self.sample_rate_
         self.n_fft_ = self._fft_length()
         return self
 
@@ -151,10 +154,6 @@ class MFCCTransformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=Non
         check_is_fitted(self)
         return self._chain(self._analysis(), self._columns(), name, rate)
 
-    @property
-    def _hop_length(self) -> float:
-        return self._samples(self.hop_length) / self.sample_rate_
-
     def _chain(self, analysis: Analysis, columns: tuple[str, ...], name: str, rate: int) -> Chain:
         warn_narrow_band(name, rate, self.highest_frequency_)
         steps: list[Processor] = [
@@ -163,14 +162,14 @@ class MFCCTransformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=Non
         ]
         if self.deltas:
             derive = functools.partial(with_deltas, width=self.n_mfcc, order=self.deltas, columns=columns)
-            steps.append(Sliding(derive, self._hop_length, REACH * self.deltas, REACH * self.deltas))
+            steps.append(Sliding(derive, self.hop_length_, REACH * self.deltas, REACH * self.deltas))
         return Chain(steps)
 
     def _analysis(self) -> Analysis:
         return Analysis(
             self._samples(self.hop_length),
             _WINDOWS[self.window](self._samples(self.frame_length)).astype(np.float32),
-            self.preemphasis,
+            float(self.preemphasis),
             self.n_fft_,
             mel_filters(self.n_mels, self.n_fft_, self.sample_rate_, *self._band),
             cosine_table(self.n_mels, self.n_mfcc, self.lifter, self.energy),

@@ -3,20 +3,30 @@
 from ._clear import ClearScores, clear_scores
 from ._event_based import event_scores
 from ._false_alarms import false_alarms_per_hour
+from ._mixin import EventScoreMixin
 from ._report import detection_report
 from ._scorer import event_f_scorer, make_event_f_scorer
 from ._scores import Scores
 from ._time_based import segment_scores
-from ._verification import eer_scorer, eer_threshold, eer_threshold_scorer, equal_error_rate, error_rates
+from ._verification import (
+    eer_scorer,
+    eer_threshold,
+    eer_threshold_scorer,
+    equal_error_point,
+    equal_error_rate,
+    error_rates,
+)
 
 __all__ = [
     "ClearScores",
+    "EventScoreMixin",
     "Scores",
     "clear_scores",
     "detection_report",
     "eer_scorer",
     "eer_threshold",
     "eer_threshold_scorer",
+    "equal_error_point",
     "equal_error_rate",
     "error_rates",
     "event_f_scorer",

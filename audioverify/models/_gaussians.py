@@ -106,7 +106,7 @@ class Mixtures:
             return sums, total
 
         sums, totals = zip(*thread_map(accumulate, self._tasks(len(values))), strict=True)
-        return Mixtures(*self._form.central_moments(sum(sums)), self.sizes), sum(totals)
+        return Mixtures(*self._form.central_moments(np.sum(sums, axis=0)), self.sizes), sum(totals)
 
     @functools.cached_property
     def _form(self) -> _LinearForm:

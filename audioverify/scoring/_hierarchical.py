@@ -22,7 +22,7 @@ from ..core import (
     threaded,
     timed,
 )
-from ..metrics._mixin import EventScoreMixin
+from ..metrics import EventScoreMixin
 from ..models import BakisHMM, Fit, fit_hmm
 from ._base import GaussianScorer, count_for
 from ._tree import Node, build_tree

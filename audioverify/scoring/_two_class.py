@@ -12,7 +12,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from ..core import Label, Segments, check_batch, check_number, check_targets, threaded
-from ..metrics._verification import equal_error_point
+from ..metrics import equal_error_point
 from ..models import Fit, Mixtures, Training, fit_mixture, refine
 from ._base import check_several_classes, count_for
 from ._folds import held_out_folds

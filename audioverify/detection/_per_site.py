@@ -1,0 +1,90 @@
+"""A model for each site."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from typing import Any, Self
+
+import numpy as np
+from joblib import Parallel, delayed
+from sklearn.base import BaseEstimator, clone
+from sklearn.utils.validation import check_is_fitted
+
+from ..audio import Recording, check_recordings
+from ..core import ragged
+from ..metrics import EventScoreMixin
+
+
+class PerSite(EventScoreMixin, BaseEstimator):
+    """Train a detector for each site, on that site's recordings and on those that belong to no site.
+
+    A recording from any other site gets the global model, which is trained on everything.
+
+    Parameters
+    ----------
+    estimator : estimator
+        Anything that predicts events.
+    site_of : callable
+        Maps a recording to its site, or to None for one that all sites share, such as an isolated event.
+    n_jobs : int, optional
+        Models to train at once, through joblib.
+
+    Attributes
+    ----------
+    estimators_ : dict
+        The fitted model of each site.
+    global_estimator_ : estimator
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from audioverify import presets
+    >>> def room(path):
+    ...     return None if Path(path).parent.name == "isolated" else Path(path).parent.name
+    >>> primary_system = PerSite(presets.ait_detector(), site_of=room)
+    """
+
+    def __init__(
+        self, estimator: Any, *, site_of: Callable[[Recording], Hashable] | None = None, n_jobs: int | None = None
+    ) -> None:
+        self.estimator = estimator
+        self.site_of = site_of
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Train the global model and each site's."""
+        recordings, items = check_recordings(X), list(y)
+        sites = list(map(self._site, recordings))
+        self.global_estimator_ = clone(self.estimator).fit(recordings, y)
+        members = {
+            site: [index for index, own in enumerate(sites) if own in (site, None)]
+            for site in dict.fromkeys(sites)
+            if site is not None
+        }
+        fitted = Parallel(self.n_jobs)(
+            delayed(_fit_site)(clone(self.estimator), site, [recordings[i] for i in own], [items[i] for i in own])
+            for site, own in members.items()
+        )
+        self.estimators_ = dict(zip(members, fitted, strict=True))
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """A list of :class:`Event` for each recording, from its site's model."""
+        return ragged([self.model_for(recording).predict([recording])[0] for recording in check_recordings(X)])
+
+    def model_for(self, recording: Recording) -> Any:
+        """The fitted model that serves a recording."""
+        check_is_fitted(self, "estimators_")
+        return self.estimators_.get(self._site(recording), self.global_estimator_)
+
+    def _site(self, recording: Recording) -> Hashable:
+        if not callable(self.site_of):
+            raise ValueError(f"site_of must be a function from a recording to its site, got {self.site_of!r}.")
+        return self.site_of(recording)
+
+
+def _fit_site(estimator: Any, site: Hashable, X: list[Recording], y: list[Any]) -> Any:
+    try:
+        return estimator.fit(X, y)
+    except ValueError as error:
+        raise ValueError(f"At the site {site!r}: {error}") from error
