@@ -1,0 +1,87 @@
+"""Events, scores and audio of any length, reduced to about as many columns as a picture has pixels.
+
+Each reduction keeps extremes, so that one short event still shows in a day of audio.
+"""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import scipy.fft
+from numpy.lib.stride_tricks import sliding_window_view
+
+from ..audio import Recording, Sampler, Source, open_recording
+from ..core import Frames
+
+N_COLUMNS = 2000
+_FRAME_LENGTH = 0.03  # seconds, rounded to a power of two in samples
+
+
+class Span(NamedTuple):
+    """The seconds that are shown."""
+
+    onset: float
+    offset: float
+
+    @property
+    def length(self) -> float:
+        return self.offset - self.onset
+
+
+def bars(events: list[tuple[float, float]], span: Span) -> np.ndarray:
+    """Rows of onset and offset for the events in view, in order. Those less than a column apart are joined."""
+    times = np.array(sorted(events)).reshape(-1, 2)
+    onsets, offsets = times[(times[:, 1] >= span.onset) & (times[:, 0] <= span.offset)].T
+    reached = np.maximum.accumulate(offsets)
+    is_first = onsets - np.append(-np.inf, reached[:-1]) > span.length / N_COLUMNS
+    return np.column_stack([onsets[is_first], reached[np.roll(is_first, -1)]])
+
+
+def envelope(frames: Frames, span: Span) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The edges in time of the columns in view, and the lowest and highest value in each."""
+    # Bisection, since the edges of a whole day would outweigh its values.
+    first = bisect_right(range(len(frames)), span.onset, key=lambda index: frames[index : index + 1].edges[1])
+    stop = bisect_left(range(len(frames)), span.offset, key=lambda index: frames[index : index + 1].edges[0])
+    shown = frames[first:stop]
+    starts = np.arange(0, len(shown), max(1, len(shown) // N_COLUMNS))
+    edges = np.array([*(shown[start:][:1].edges[0] for start in starts.tolist()), shown[-1:].edges[-1]])
+    return edges, np.minimum.reduceat(shown.values[:, 0], starts), np.maximum.reduceat(shown.values[:, 0], starts)
+
+
+def peak_spectrogram(recording: Recording, span: Span) -> tuple[np.ndarray, tuple[float, float, float, float]]:
+    """The highest level in dB of each frequency (rows) in each column, and the image's extent in seconds and kHz."""
+    with open_recording(recording) as source:
+        rate, n_samples = source.rate, max(1, round(span.length * source.rate))
+        length = 2 ** round(math.log2(_FRAME_LENGTH * rate))
+        hop = min(max(1, n_samples // N_COLUMNS), length)
+        per_column = max(1, round(n_samples / N_COLUMNS / hop))
+        width, window = hop * per_column, np.hanning(length).astype(np.float32)
+        n_columns, lead = math.ceil(n_samples / width), (length - hop) // 2  # a frame is centred on its hop
+
+        pieces, held = [], np.zeros(0, np.float32)
+        for block in _padded(source, round(span.onset * rate) - lead, n_columns * width + length - hop):
+            held = np.concatenate([held, block])
+            if ready := max(0, len(held) - length + hop) // width:
+                frames = sliding_window_view(held, length)[::hop][: ready * per_column]
+                pieces.append(np.abs(scipy.fft.rfft(frames * window)).reshape(ready, per_column, -1).max(axis=1))
+                held = held[ready * width :]
+    levels = 20 * np.log10(np.concatenate(pieces).T + 1e-10)
+    return levels, (span.onset, span.onset + n_columns * width / rate, 0.0, rate / 2000)
+
+
+def _padded(source: Source, start: int, count: int) -> Iterator[np.ndarray]:
+    """``count`` mono samples from ``start`` on, in blocks, with zeros where the recording has none."""
+    sampler, size = Sampler(source.name, source.rate, source.rate), source.block_size
+    yield np.zeros(max(0, -start), np.float32)
+    count += min(0, start)
+    for block, _ in source.blocks(max(0, start), min(count, size)):
+        yield sampler.push(block[:count], False)
+        count -= len(block)
+        if count <= 0:
+            return
+    for left in range(count, 0, -size):
+        yield np.zeros(min(left, size), np.float32)
