@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import partial
+from contextlib import contextmanager, suppress
+from functools import cache, partial
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ._source import Blocks, Source, warn_ends_early
+from ._source import AudioWarning, Blocks, Source, warn_ends_early
 
 CONTAINER_SUFFIXES = frozenset(
     {".3gp", ".aac", ".avi", ".m4a", ".m4v", ".mka", ".mkv", ".mov", ".mp4", ".webm", ".wma"}
@@ -19,6 +21,8 @@ CONTAINER_SUFFIXES = frozenset(
 _DEMUXERS = "aac,asf,avi,matroska,mov,mpegts"
 _JITTER = 0.1  # seconds by which time stamps may stray before they count as a gap
 _MAX_GAP = 3600.0
+_SETTLING = 1.0  # seconds that a decoder is given after a seek
+_SHORTFALL = 1.0  # seconds by which a whole file may be shorter than it claims
 
 
 @contextmanager
@@ -57,29 +61,59 @@ def _pieces(container: Any, name: str, start: int) -> Iterator[np.ndarray]:
     import av
 
     track = container.streams.audio[0]
-    rate, origin = track.rate, max(container.start_time or 0, 0) / av.time_base
-    converter = av.AudioResampler("flt", track.layout, rate)
+    rate, layout, n_channels = track.rate, track.layout.name, track.channels
+    origin = max(container.start_time or 0, 0) / av.time_base
+    converter = cache(lambda *_: av.AudioResampler("flt", layout, rate))  # one for each form that the sound takes
+    frames = _frames(container, name, origin)
+    first = list(islice(frames, 1))
+    if first and first[0].time is not None:
+        origin = min(origin, first[0].time)  # Opus begins before its file says it does
+    frames = chain(first, frames)
     position: int | None = 0
-    if start > 2 * rate:  # a second early, for the decoder to settle
-        container.seek(int((origin + start / rate - 1) / track.time_base), stream=track)
-        position = None
+    if start > 2 * rate:
+        with suppress(av.FFmpegError):  # without an index, the way there is from the beginning
+            container.seek(int((origin + start / rate - _SETTLING) / track.time_base), stream=track)
+            frames, position = _frames(container, name, origin), None
+    for decoded in frames:
+        due = (position or 0) if decoded.time is None else round((decoded.time - origin) * rate)
+        position = min(due, start) if position is None else position
+        if due - position > _MAX_GAP * rate:
+            raise ValueError(f"Cannot read {name}: its sound track jumps by over {_MAX_GAP:g} s.")
+        missing = due - position if due - position > _JITTER * rate or not position else 0
+        gap = (np.zeros((min(rate, left), n_channels), np.float32) for left in range(missing, 0, -rate))
+        converted = converter(decoded.format.name, decoded.layout.name, decoded.rate).resample(decoded)
+        for piece in chain(gap, (frame.to_ndarray().reshape(-1, n_channels) for frame in converted)):
+            yield piece[max(0, start - position) :]
+            position += len(piece)
+
+
+def _frames(container: Any, name: str, origin: float) -> Iterator[Any]:
+    """All of the sound that can be decoded, with a warning if that is less than the file promises."""
+    import av
+
+    track = container.streams.audio[0]
+    # Matroska states only the length of the whole, in which the picture may outlast the sound.
+    streams = [track] if track.duration else [track, *container.streams.video]
+    claimed = track.duration * track.time_base if track.duration else (container.duration or 0) / av.time_base
+    if container.format.name == "aac":
+        claimed = 0  # a guess from the bit rate
+    reached, heard, is_broken, has_warned = 0.0, 0.0, False, False
     try:
-        for decoded in container.decode(track):
-            due = (position or 0) if decoded.time is None else round((decoded.time - origin) * rate)
-            position = min(due, start) if position is None else position
-            if due - position > _MAX_GAP * rate:
-                raise ValueError(f"Cannot read {name}: its sound track jumps by over {_MAX_GAP:g} s.")
-            missing = due - position if due - position > _JITTER * rate else 0
-            gap = (np.zeros((min(rate, left), track.channels), np.float32) for left in range(missing, 0, -rate))
-            sound = (frame.to_ndarray().reshape(-1, track.channels) for frame in converter.resample(decoded))
-            for part in (gap, sound):
-                for piece in part:
-                    yield piece[max(0, start - position) :]
-                    position += len(piece)
+        for packet in container.demux(streams):
+            if packet.pts is not None:
+                reached = max(reached, float((packet.pts + (packet.duration or 0)) * packet.time_base) - origin)
+            try:
+                frames = packet.decode() if packet.stream.index == track.index else []
+            except av.FFmpegError:
+                frames, is_broken = [], True
+            for frame in frames:
+                if is_broken and not has_warned:
+                    message = f"{name} is damaged at {heard:.2f} s; what cannot be decoded counts as silence."
+                    warnings.warn(message, AudioWarning, stacklevel=2)
+                    has_warned = True
+                heard, is_broken = reached, False
+                yield frame
     except av.FFmpegError:
-        warn_ends_early(name, (position or 0) / rate)
-        return
-    has_own_length = track.duration is not None
-    claimed = float(track.duration * track.time_base) if has_own_length else (container.duration or 0) / av.time_base
-    if position and position / rate < claimed - 1:
-        warn_ends_early(name, position / rate)
+        is_broken = True
+    if heard and (is_broken or reached < claimed - _SHORTFALL):
+        warn_ends_early(name, heard)
