@@ -1,0 +1,76 @@
+"""Store a small model of each kind with its output, as a test for all later releases.
+
+Run ``python tests/files/stored/make.py`` when the format gets a new version, and keep the folders of earlier ones.
+"""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import soundfile
+from sklearn.decomposition import PCA
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.model_selection import GridSearchCV, StratifiedKFold
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import audioverify as av
+from audioverify.files._models import FORMAT_VERSION
+
+
+def site_of(recording):
+    return "hall"
+
+
+def output(model, recording):
+    """The label of the recording, or its events, as JSON holds them."""
+    return json.loads(json.dumps(model.predict([recording]).tolist()[0]))
+
+
+def models():
+    """Each kind of model, fitted. Together they must hold every class that a fitted model can."""
+    one = av.datasets.make_clips(["alarm"], n_clips=4)
+    two = av.datasets.make_clips(["alarm", "knock"], n_clips=4)
+    room = [clip for clip, label in zip(*one, strict=True) if label == "background"]
+
+    def pipe(*steps):
+        return make_pipeline(av.MFCCTransformer(sample_rate=8000, n_mfcc=6, deltas=0), *steps)
+
+    def verifier():
+        return av.TwoClassGMMVerifier(n_components=2)
+
+    def tree(**options):
+        return av.HierarchicalAED(hierarchy=[{("any", 2): ["alarm", ("knock", 2)]}], n_components=1, **options)
+
+    def search(model, scoring):
+        grid = {"twoclassgmmverifier__n_components": [1, 2]}
+        return GridSearchCV(model, grid, scoring=scoring, cv=StratifiedKFold(2))
+
+    rotations = [av.Framewise(step) for step in (StandardScaler(), PCA(4), LinearDiscriminantAnalysis())]
+    yield "two_class", pipe(verifier(), av.HangoverSmoother()).fit(*one)
+    yield "one_class", pipe(av.OneClassGMMVerifier(n_components=2), av.HangoverSmoother()).fit(room)
+    yield "bakis", pipe(av.BakisHMMClassifier(n_states=2, n_components=1), av.DurationDecoder()).fit(*two)
+    yield "viterbi", pipe(tree()).fit(*two)
+    yield "window", pipe(tree(decoder="window", covariance_type="full"), av.HangoverSmoother()).fit(*two)
+    yield "framewise", pipe(*rotations, tree()).fit(*two)
+    yield "label_search", search(pipe(verifier()), av.eer_scorer).fit(*one)
+    yield "event_search", search(pipe(verifier(), av.HangoverSmoother()), av.event_f_scorer).fit(*one)
+    yield "per_site", av.PerSite(pipe(tree()), site_of=site_of).fit(*two)
+    if hasattr(av, "EventDetector"):
+        yield "event_detector", av.EventDetector(random_state=0).fit(*two)
+
+
+def main():
+    folder = Path(__file__).parent / f"format{FORMAT_VERSION}"
+    folder.mkdir(exist_ok=True)
+    (samples, rate), _ = av.datasets.make_soundscape(["alarm", "knock"], n_events=1, snr=20, random_state=1)
+    soundfile.write(folder / "scene.flac", np.clip(samples, -1, 1), rate)
+    for name, model in models():
+        av.save_model(model, folder / f"{name}.model")
+        expected = output(model, folder / "scene.flac")
+        assert expected, f"{name} finds nothing, so it would test nothing"
+        (folder / f"{name}.json").write_text(json.dumps(expected) + "\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,267 @@
+import json
+import os
+import pickle
+import re
+import zipfile
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+import pytest
+import skops.io
+from sklearn.base import clone
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.metrics import f1_score, make_scorer
+from sklearn.model_selection import (
+    GridSearchCV,
+    PredefinedSplit,
+    RepeatedStratifiedKFold,
+    StratifiedKFold,
+    TunedThresholdClassifierCV,
+)
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+import audioverify as av
+from audioverify import load_model, save_model
+from audioverify.files import _models, _models_names
+
+STORED = Path(__file__).parent / "stored"
+CLIPS, LABELS = av.datasets.make_clips(["alarm"], n_clips=4)
+
+
+def pipe(*steps):
+    return make_pipeline(av.MFCCTransformer(n_mfcc=6, deltas=0), *steps)
+
+
+def verifier(**options):
+    return pipe(av.TwoClassGMMVerifier(**{"n_components": 1} | options))
+
+
+def rewrite(path, replaced):
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()} | replaced
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+
+
+def write_data(path, data):
+    skops.io.dump(data, path)
+    rewrite(path, {"audioverify.json": '{"format": 1}'})
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "door.model"
+
+
+@pytest.fixture
+def reloaded(path):
+    def reload(model, **options):
+        save_model(model, path)
+        return load_model(path, **options)
+
+    return reload
+
+
+@pytest.fixture
+def saved(path):
+    path.write_bytes((STORED / "format1/two_class.model").read_bytes())
+    return path
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+@pytest.mark.parametrize("file", sorted(STORED.glob("*/*.model")), ids=lambda file: f"{file.parent.name}-{file.stem}")
+def test_stored_models_give_what_they_gave(file):
+    found = load_model(file, site_of=lambda _: "hall").predict([file.with_name("scene.flac")])[0]
+    expected = json.loads(file.with_suffix(".json").read_text())
+    if isinstance(expected, str):
+        assert found == expected
+    else:
+        assert found == [
+            (pytest.approx(onset), pytest.approx(offset), label, pytest.approx(score, rel=1e-3, abs=1e-2))
+            for onset, offset, label, score in expected
+        ]
+
+
+def test_every_estimator_is_in_a_stored_model():
+    schemas = "".join(zipfile.Path(file, "schema.json").read_text() for file in STORED.glob("*/*.model"))
+    names = [name for name in av.__all__ if name[0].isupper() and hasattr(getattr(av, name), "fit")]
+    assert [name for name in names if f"audioverify.{name}" not in schemas] == []
+
+
+def test_the_file_names_no_module(reloaded, path):
+    reloaded(GridSearchCV(verifier(), {}, scoring=av.eer_scorer, cv=StratifiedKFold(2)).fit(CLIPS, LABELS))
+    schema = zipfile.Path(path, "schema.json").read_text()
+    assert set(re.findall(r'"__module__": "(.*?)"', schema)) == {"builtins", "numpy"}
+    assert not re.findall(r"(?:audioverify|sklearn)\.\w+\.\w+", schema)
+
+
+def test_no_two_of_our_classes_share_a_name():
+    names = [name for name, _ in _models_names._ours()]
+    assert len(names) == len(set(names))
+
+
+@pytest.mark.parametrize("classes", [(1, 0), (True, False), (np.int8(7), np.int8(0)), (2.0, 0.0), ("é", "Background")])
+def test_labels_keep_their_type(reloaded, classes):
+    labels = [classes[label == "background"] for label in LABELS]
+    sizes = dict(zip(classes, (2, 1), strict=True))
+    model = pipe(av.HierarchicalAED(n_components=sizes, hierarchy=[{("any", 2): [(classes[0], 2)]}])).fit(CLIPS, labels)
+    expected = model.predict(CLIPS).tolist()
+    loaded = reloaded(model)
+    assert any(expected)
+    assert repr(loaded.predict(CLIPS).tolist()) == repr(expected)
+    assert repr(loaded[1].get_params()) == repr(model[1].get_params())
+
+
+def test_parameters_of_every_form(reloaded):
+    forms = [{1: "a", "1": (), None: {2}, (1, 2): b"x"}, range(1, 9, 2), Path("a/b"), -np.inf, 10**30, np.str_("s")]
+    forms += [np.array([["a", 1], [None, 2.5]], object), av.Event(0, 1, "x"), np.float32(0.5), np.True_]
+    assert repr(reloaded(av.HierarchicalAED(hierarchy=forms)).hierarchy) == repr(forms)
+    assert reloaded(av.HierarchicalAED(hierarchy=defaultdict(list, a=["b"]))).hierarchy == {"a": ["b"]}
+    seeded = av.HierarchicalAED(random_state=np.random.RandomState(3))
+    assert reloaded(seeded).random_state.rand() == seeded.random_state.rand()
+
+
+def test_the_deepest_hierarchy(reloaded):
+    hierarchy = ["alarm"]
+    for level in range(31):
+        hierarchy = [{f"level {level}": hierarchy}]
+    model = pipe(av.HierarchicalAED(hierarchy=hierarchy, n_components=1, tol=10)).fit(CLIPS[3:5], LABELS[3:5])
+    assert repr(reloaded(model)[1].tree_) == repr(model[1].tree_)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"scoring": av.eer_scorer, "cv": PredefinedSplit([0, -1] * 4)},
+        {"scoring": None, "cv": RepeatedStratifiedKFold(n_splits=2, n_repeats=1, random_state=0)},
+        {"scoring": {"f": make_scorer(f1_score, pos_label="alarm"), "eer": av.eer_scorer}, "refit": "eer", "cv": 2},
+    ],
+)
+def test_a_search_predicts_scores_and_fits_again(reloaded, options):
+    grid = {"twoclassgmmverifier__n_components": [1, {"alarm": 2, "background": 1}]}
+    search = clone(GridSearchCV(verifier(), grid, **options)).fit(CLIPS, LABELS)
+    loaded = reloaded(search)
+    np.testing.assert_array_equal(loaded.decision_function(CLIPS), search.decision_function(CLIPS))
+    assert repr(loaded.cv_results_) == repr(search.cv_results_)
+    assert loaded.score(CLIPS, LABELS[::-1]) == search.score(CLIPS, LABELS[::-1])
+    assert clone(loaded).fit(CLIPS, LABELS).best_params_ == search.best_params_
+
+
+@pytest.mark.parametrize(
+    ("model", "method"),
+    [
+        (CalibratedClassifierCV(verifier(), cv=2), "predict_proba"),
+        (CalibratedClassifierCV(verifier(), cv=2, method="isotonic"), "predict_proba"),
+        (TunedThresholdClassifierCV(verifier(), scoring=av.eer_threshold_scorer, cv=2, thresholds=5), "predict"),
+    ],
+)
+def test_scikit_learns_wrappers(reloaded, model, method):
+    model.fit(CLIPS, LABELS)
+    np.testing.assert_array_equal(getattr(reloaded(model), method)(CLIPS), getattr(model, method)(CLIPS))
+
+
+def test_per_site_asks_for_its_function_again(reloaded, path):
+    def site_of(recording):
+        return None if len(recording[0]) == 64_000 else ("hall", len(recording[0]) > len(CLIPS[0][0]) // 2)
+
+    model = av.PerSite(pipe(av.HierarchicalAED(n_components=1)), site_of=site_of).fit(CLIPS, LABELS)
+    loaded = reloaded(model, site_of=site_of)
+    assert loaded.model_for(CLIPS[0]) is loaded.estimators_["hall", True]
+    assert loaded.predict(CLIPS).tolist() == model.predict(CLIPS).tolist()
+    assert model.site_of is site_of
+    with pytest.raises(ValueError, match=r"door\.model: it holds a PerSite.*load_model\(path, site_of="):
+        load_model(path)
+
+
+def test_a_parameter_that_is_newer_than_the_file_gets_its_default(path):
+    write_data(path, ("instance", "audioverify.HangoverSmoother", {"min_gap": 2}))
+    assert load_model(path).get_params() == av.HangoverSmoother(min_gap=2).get_params()
+
+
+class HangoverSmoother(av.HangoverSmoother):
+    """A user's class with the name of one of ours."""
+
+
+@pytest.mark.parametrize(
+    ("model", "cause"),
+    [
+        (pipe(av.Framewise(FunctionTransformer(lambda x: x))), r"steps\[1\]\[1\]\.transformer\.func needs .*<lambda>"),
+        (pipe(av.Framewise(FunctionTransformer(np.log))), r"func needs numpy\.ufunc"),
+        (pipe(HangoverSmoother()), r"steps\[1\]\[1\] needs .*test_models\.HangoverSmoother"),
+        (av.TwoClassGMMVerifier(cv=(fold for fold in ())), r"model\.cv needs builtins\.generator"),
+        ("door.model", r"must be an estimator.*\(model, path\)"),
+    ],
+)
+def test_what_could_not_be_loaded_is_not_saved(saved, model, cause):
+    before = saved.read_bytes()
+    with pytest.raises(ValueError, match=cause):
+        save_model(model, saved)
+    assert saved.read_bytes() == before
+    assert list(saved.parent.iterdir()) == [saved]
+
+
+def test_a_model_that_contains_itself(path):
+    model = av.Framewise(None)
+    with pytest.raises(ValueError, match="contains itself"):
+        save_model(model.set_params(transformer=[model]), path)
+
+
+def test_a_full_disk_leaves_the_old_file(saved, monkeypatch):
+    def fail(_):
+        raise OSError("No space left on device")
+
+    before = saved.read_bytes()
+    monkeypatch.setattr(os, "fsync", fail)
+    with pytest.raises(OSError, match="No space"):
+        save_model(av.HangoverSmoother(), saved)
+    assert saved.read_bytes() == before
+
+
+def test_damage_anywhere_is_noticed_or_harmless(saved):
+    content, expected = saved.read_bytes(), load_model(saved).predict(CLIPS[:1]).tolist()
+    messages = []
+    for position in np.random.default_rng(0).integers(len(content), size=40):
+        flipped = content[:position] + bytes([content[position] ^ 0x55]) + content[position + 1 :]
+        for damaged in (flipped, content[:position]):
+            saved.write_bytes(damaged)
+            try:
+                assert load_model(saved).predict(CLIPS[:1]).tolist() == expected
+            except ValueError as error:
+                messages.append(str(error))
+    assert len(messages) > 60
+    assert all(message.startswith(f"Cannot load {saved}: it ") for message in messages)
+
+
+@pytest.mark.parametrize("content", [b"", b"Some text.", pickle.dumps(av.HangoverSmoother()), skops.io.dumps([1])])
+def test_other_files_are_refused(path, content):
+    path.write_bytes(content)
+    with pytest.raises(ValueError, match=r"door\.model: it is damaged, or (is|was) not"):
+        load_model(path)
+
+
+def test_a_newer_format_is_named_before_it_is_read(saved):
+    rewrite(saved, {"audioverify.json": '{"format": 2, "audioverify": "9.0"}', "schema.json": "unheard of"})
+    with pytest.raises(ValueError, match=r"format 2, from audioverify 9\.0.*Upgrade"):
+        load_model(saved)
+
+
+@pytest.mark.parametrize(
+    "data",
+    [("name", "os.getcwd"), ("instance", "pathlib.Path", {}), ("instance", "audioverify.EventWriter", {}), [os.getcwd]],
+)
+def test_only_trusted_names_are_looked_up(path, data):
+    write_data(path, data)
+    with pytest.raises(ValueError, match=r"does not trust|Untrusted types"):
+        load_model(path)
+
+
+def test_the_unpacked_size_is_limited_both_ways(saved, monkeypatch):
+    monkeypatch.setattr(_models, "MAX_UNPACKED_BYTES", 1_000_000)
+    with pytest.raises(ValueError, match=r"Cannot save .* unpacks to 2 MB, and the limit is 1 MB"):
+        save_model(av.TwoClassGMMVerifier(cv=np.zeros(250_000)), saved)
+    rewrite(saved, {"schema.json": " " * 3_000_000})
+    with pytest.raises(ValueError, match=r"Cannot load .* unpacks to 3 MB"):
+        load_model(saved)
