@@ -1,6 +1,7 @@
 """Whole detectors, and running them on live feeds and archives."""
 
+from ._archive import IndexedFile, index_files, list_files
 from ._per_site import PerSite
 from ._stream import EventStream, detect
 
-__all__ = ["EventStream", "PerSite", "detect"]
+__all__ = ["EventStream", "IndexedFile", "PerSite", "detect", "index_files", "list_files"]
