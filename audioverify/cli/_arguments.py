@@ -1,0 +1,96 @@
+"""The arguments of each command. Nothing heavy is imported here, so that ``--help`` answers at once."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import NoReturn
+
+from .. import __version__
+from ._messages import USER_ERROR
+
+PRESETS = {"verifier": "two_class_verifier", "ait": "ait_detector"}
+SUFFIXES = {"csv": ".csv", "tsv": ".tsv", "jsonl": ".jsonl", "audacity": ".txt", "raven": ".selections.txt"}
+# FFmpeg's names, and NumPy's type for each. Samples of 24 bits are three bytes.
+SAMPLE_TYPES = {
+    "s16le": "<i2",
+    "s16be": ">i2",
+    "s24le": "V3",
+    "s32le": "<i4",
+    "f32le": "<f4",
+    "f64le": "<f8",
+    "u8": "u1",
+}
+
+_FOLDER_HELP = "a folder per class, or recordings with annotation files beside them"
+
+
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(USER_ERROR, f"audioverify: error: {message}. See {self.prog} --help.\n")
+
+
+def make_parser() -> ArgumentParser:
+    parser = _Parser(prog="audioverify", description="Find sounds in audio from a few examples.")
+    parser.add_argument("--version", action="version", version=f"audioverify {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True)
+    for name, summary, add_arguments in (
+        ("train", "Train a detector on a folder of examples.", _train),
+        ("detect", "Find events in files, folders or a live feed.", _detect),
+        ("evaluate", "Compare what a detector finds with labels or annotations.", _evaluate),
+    ):
+        command = commands.add_parser(name, help=summary, description=summary)
+        add_arguments(command)
+        command.add_argument("-q", "--quiet", action="store_true", help="show only results, warnings and errors")
+    return parser
+
+
+def _train(parser: ArgumentParser) -> None:
+    parser.add_argument("folder", type=Path, help=_FOLDER_HELP)
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="MODEL", help="the model file to write")
+    parser.add_argument("--overwrite", action="store_true", help="replace the model file if it exists")
+    kind = parser.add_mutually_exclusive_group()
+    kind.add_argument("--false-alarms-per-hour", type=float, metavar="N", help="the rate to tune the detector for")
+    kind.add_argument("--preset", choices=PRESETS, help="a published system in place of the tuned detector")
+    parser.add_argument("--background", metavar="LABEL", help='the class that is no event (default: "background")')
+    parser.add_argument("--seed", type=int, default=0, metavar="N", help="for all that is random (default: 0)")
+    _annotations(parser)
+
+
+def _detect(parser: ArgumentParser) -> None:
+    _model(parser)
+    parser.add_argument("inputs", nargs="+", metavar="input", help="a file, a folder, or - for raw PCM")
+    output = parser.add_argument_group("output", "By default, one table on standard output.")
+    place = output.add_mutually_exclusive_group()
+    place.add_argument("-o", "--output", type=Path, metavar="FILE", help="write the table to a file")
+    place.add_argument("--output-dir", type=Path, metavar="FOLDER", help="write a file for each recording")
+    output.add_argument("--format", choices=SUFFIXES, help="default: as the name of --output says, or else csv")
+    existing = output.add_mutually_exclusive_group()
+    existing.add_argument("--overwrite", action="store_true", help="replace output files that exist")
+    existing.add_argument("--resume", action="store_true", help="pass over recordings with a file in --output-dir")
+    raw = parser.add_argument_group("raw PCM on standard input")
+    raw.add_argument("--rate", type=int, metavar="HZ", help="the sample rate, which must be given")
+    raw.add_argument("--channels", type=int, metavar="N", help="interleaved channels (default: 1)")
+    raw.add_argument("--sample-format", choices=SAMPLE_TYPES, help="default: s16le")
+    raw.add_argument("--at-onset", action="store_true", help="print each event when it begins, not when it has ended")
+
+
+def _evaluate(parser: ArgumentParser) -> None:
+    _model(parser)
+    parser.add_argument("folder", type=Path, help=_FOLDER_HELP)
+    parser.add_argument("--collar", type=float, default=0.2, metavar="SECONDS", help="timing slack (default: 0.2)")
+    parser.add_argument("--ignore-offsets", action="store_true", help="match events by their onsets alone")
+    parser.add_argument("--background", metavar="LABEL", help="the class that is no event (default: the model's)")
+    _annotations(parser)
+
+
+def _model(parser: ArgumentParser) -> None:
+    parser.add_argument("model", type=Path, help="a file from audioverify train or save_model")
+    parser.add_argument("-j", "--jobs", type=int, default=-1, metavar="N", help="files at once (default: one per core)")
+
+
+def _annotations(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("annotation files")
+    group.add_argument("--label-column", metavar="NAME", help="the column of the labels, if its name is unusual")
+    group.add_argument("--default-label", metavar="LABEL", help="the label of events that have none")
+    group.add_argument("--encoding", metavar="NAME", help="if it is neither Unicode nor Windows-1252")

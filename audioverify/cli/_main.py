@@ -1,0 +1,53 @@
+"""Running a command, and how it ends."""
+
+from __future__ import annotations
+
+import importlib
+import os
+import signal
+import warnings
+from collections.abc import Sequence
+
+from ._arguments import make_parser
+from ._messages import USER_ERROR, say, say_error
+
+_CLOSED_PIPE = 141  # what a shell reports for SIGPIPE
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the ``audioverify`` command.
+
+    Parameters
+    ----------
+    argv : list of str, optional
+        The arguments; by default those of the process.
+
+    Returns
+    -------
+    int
+        The exit status: 0, or 1 if some recordings could not be read, or 2 for any other error.
+
+    Examples
+    --------
+    >>> main(["evaluate", "lost.model", "recordings"])
+    2
+    """
+    options = make_parser().parse_args(argv)
+    on_termination = signal.signal(signal.SIGTERM, signal.default_int_handler)  # a service stops as by Ctrl-C
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
+            warnings.filterwarnings("ignore", module="joblib")  # it remarks on the tasks that an early end cancels
+            return importlib.import_module(f"._{options.command}", __package__).run(options)
+    except BrokenPipeError:
+        os._exit(_CLOSED_PIPE)  # a normal exit would flush into the pipe again
+    except (ImportError, OSError, ValueError) as error:
+        say_error(error)
+        return USER_ERROR
+    except KeyboardInterrupt:
+        # Only death by the signal stops a shell's loop, and it does not wait for threads that are deep in a file.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        signal.raise_signal(signal.SIGINT)
+        raise
+    finally:
+        signal.signal(signal.SIGTERM, on_termination)

@@ -1,0 +1,47 @@
+"""What the commands tell people, on standard error and by their exit status."""
+
+from __future__ import annotations
+
+import sys
+from argparse import Namespace
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ..core import Event
+
+SUCCESS, BAD_RECORDINGS, USER_ERROR = 0, 1, 2
+
+
+def say(message: str) -> None:
+    """One line on standard error, clear of any progress bar."""
+    from tqdm import tqdm
+
+    tqdm.write("audioverify: " + " ".join(line.strip() for line in message.splitlines()), sys.stderr)
+
+
+def say_error(error: Exception) -> None:
+    if isinstance(error, OSError) and error.filename:
+        say(f"error: {error.filename}: {error.strerror}.")
+    else:
+        say(f"error: {error}")
+
+
+class Indexing:
+    """The events of each file that can be read, as it finishes. The others are reported."""
+
+    def __init__(self, model: Any, files: Sequence[Path], options: Namespace) -> None:
+        from ..detection import index_files
+
+        progress = sys.stderr.isatty() and not options.quiet
+        self._results = index_files(model, files, n_jobs=options.jobs, progress=progress)
+        self.status = SUCCESS
+
+    def __iter__(self) -> Iterator[tuple[Path, list[Event]]]:
+        for path, events, error in self._results:
+            if error is None:
+                yield path, events
+            else:
+                say(f"error: {error}" if str(path) in str(error) else f"error: {path}: {error}")
+                self.status = BAD_RECORDINGS

@@ -1,0 +1,175 @@
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import soundfile
+
+import audioverify as av
+from audioverify.cli._arguments import SUFFIXES
+from audioverify.files import FORMATS, format_of, read_events_by_recording
+
+NIGHTS = ["nights/a.wav", "nights/b.wav"]
+
+
+def snapshot():
+    return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+
+
+def table(text):
+    Path("printed.csv").write_text(text)
+    return read_events_by_recording("printed.csv")
+
+
+@pytest.mark.parametrize("command", ["--help", "detect --help", "--version"])
+def test_help_imports_nothing_heavy(command):
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "audioverify", *command.split()], capture_output=True, text=True
+    )
+    assert done.returncode == 0
+    assert "audioverify" in done.stdout
+    assert "audioverify.cli" in done.stderr
+    assert "numpy" not in done.stderr
+
+
+def test_the_formats_are_the_librarys():
+    assert sorted(SUFFIXES) == sorted(FORMATS)
+    assert [format_of(f"a{suffix}") for suffix in SUFFIXES.values()] == list(SUFFIXES)
+
+
+def test_train_gives_the_librarys_model(run, model):
+    done = run("train clips -o new.model --preset verifier")
+    assert (done.status, done.out) == (0, "")
+    assert av.load_model("new.model").predict(NIGHTS).tolist() == model.predict(NIGHTS).tolist()
+
+
+@pytest.mark.filterwarnings("default")
+def test_train_on_annotations_with_options(run):
+    done = run("train nights -o alarm.model --preset ait --seed 5 --background calm --overwrite --quiet")
+    assert done.status == 0
+    scorer = av.load_model("alarm.model")[1]
+    assert (scorer.classes_.tolist(), scorer.random_state) == (["alarm", "calm"], 5)
+
+
+@pytest.mark.skipif(not hasattr(av, "EventDetector"), reason="there is no EventDetector")
+def test_train_makes_an_event_detector_by_default(run):
+    assert run("train clips -o new.model --false-alarms-per-hour 3 --seed 5").status == 0
+    detector = av.load_model("new.model")
+    assert (type(detector), detector.false_alarms_per_hour, detector.random_state) == (av.EventDetector, 3, 5)
+    assert {event.label for event in table(run("detect new.model nights/a.wav").out)["nights/a.wav"]} == {"alarm"}
+    assert run("evaluate new.model nights").status == 0
+
+
+def test_detect_prints_one_table(run, model):
+    quiet = "clips/background/4.wav"
+    expected = dict(zip([*NIGHTS, quiet], model.predict([*NIGHTS, quiet]), strict=True))
+    done = run(f"detect alarm.model nights {quiet}")
+    assert (done.status, done.err) == (0, [])
+    assert table(done.out) == expected
+    assert expected[quiet] == [] != expected[NIGHTS[0]]
+    for name in (quiet, NIGHTS[0]):
+        assert table(run(f"detect alarm.model {name}").out) == {name: expected[name]}
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES.values())
+def test_the_name_of_the_output_tells_its_format(run, model, suffix):
+    assert run(f"detect alarm.model nights/a.wav -o found{suffix}").out == ""
+    assert [event[:3] for event in av.read_events(f"found{suffix}")] == [e[:3] for e in model.predict(NIGHTS)[0]]
+
+
+def test_each_recording_gets_a_file_of_its_own(run, model):
+    Path("days").mkdir()
+    soundfile.write("nights/a.flac", *soundfile.read("nights/b.wav", dtype="int16"))
+    shutil.copy("nights/b.wav", "nights/a.wav.wav")
+    shutil.copy("nights/b.wav", "days/a.wav")
+    assert run("detect alarm.model nights days/a.wav --output-dir out/new --format jsonl").status == 0
+    a, b = model.predict(NIGHTS)
+    written = {path.relative_to("out/new").as_posix(): av.read_events(path) for path in Path("out").rglob("*.*")}
+    stems = {"nights/a.wav": a, "nights/a.flac": b, "nights/a.wav.wav": b, "nights/b": b, "days/a": b}
+    assert written == {f"{stem}.jsonl": events for stem, events in stems.items()}
+
+
+def test_resume_does_the_rest_and_overwrite_does_all(run, model):
+    Path("out").mkdir()
+    Path("out/a.csv").write_text("")
+    assert run("detect alarm.model nights --output-dir out --resume").status == 0
+    assert [av.read_events("out/a.csv"), av.read_events("out/b.csv")] == [[], model.predict(NIGHTS)[1]]
+    assert run("detect alarm.model nights --output-dir out --resume").status == 0
+    assert run("detect alarm.model nights --output-dir out --overwrite").status == 0
+    assert av.read_events("out/a.csv") == model.predict(NIGHTS)[0]
+
+
+@pytest.mark.filterwarnings("default")
+def test_bad_files_give_a_line_each_and_status_1(run):
+    Path("nights/text.wav").write_text("No audio.")
+    Path("nights/cut.wav").write_bytes(Path("nights/a.wav").read_bytes()[:50_000])
+    done = run("detect alarm.model nights lost.wav --jobs 1")
+    assert done.status == 1
+    assert sorted(table(done.out)) == [*NIGHTS, "nights/cut.wav"]
+    starts = ["warning: nights/cut.wav ends", "error: Cannot read nights/text.wav", "error: Cannot read lost.wav"]
+    assert all(line.startswith(f"audioverify: {start}") for line, start in zip(done.err, starts, strict=True))
+
+
+def test_evaluate_prints_the_librarys_report(run, model):
+    X, y = av.load_folder("nights")
+    durations = [soundfile.info(path).duration for path in X]
+    report = av.metrics.detection_report(y, model.predict(X), collar=0.5, offsets=False, durations=durations)
+    done = run("evaluate alarm.model nights --collar 0.5 --ignore-offsets")
+    assert (done.status, done.out, done.err) == (0, report + "\n", [])
+
+
+def test_evaluate_clips_whose_labels_are_numbers_and_one_is_bad(run):
+    X, y = av.load_folder("clips")
+    av.save_model(av.presets.two_class_verifier().fit(X, [int(label == "alarm") for label in y]), "numbers.model")
+    Path("clips/alarm").rename("clips/1")
+    Path("clips/background").rename("clips/0")
+    Path("clips/0/text.wav").write_text("No audio.")
+    done = run("evaluate numbers.model clips")
+    assert done.status == 1
+    assert "only 8 of 9" in done.err[-1]
+    assert [line.split()[:3] for line in done.out.splitlines()[1:3]] == [["1", "1.00", "1.00"], []]
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("", "required: command"),
+        ("train clips", "required: -o"),
+        ("train lost -o new.model", "no folder lost"),
+        ("train clips -o alarm.model", "alarm.model exists"),
+        ("train clips -o lost/new.model", "no folder lost"),
+        ("train nights -o nights/a.txt", "nights/a.txt exists"),
+        ("train nights -o nights/a.wav --overwrite", "never replaced"),
+        ("train clips -o new.model --preset ait --false-alarms-per-hour 1", "not allowed with"),
+        ("train clips -o new.model --preset ait --background calm -q", "'calm' is not among"),
+        ("detect lost.model nights", "lost.model: No such file"),
+        ("detect nights/a.wav alarm.model", "nights/a.wav: it is damaged, or is not a model file"),
+        ("detect alarm.model lost.wav -o nights/a.txt --overwrite", "no such file"),
+        ("detect alarm.model nights/a.wav -o nights/a.txt", "nights/a.txt exists"),
+        ("detect alarm.model nights --output-dir nights --format audacity", "nights/a.txt exists"),
+        ("detect alarm.model nights -o nights/../alarm.model --format csv --overwrite", "never replaced"),
+        ("detect alarm.model nights/a.wav -o nights/b.wav --format csv --overwrite", "never replaced"),
+        ("detect alarm.model nights -o nights", "it is a folder"),
+        ("detect alarm.model nights --output-dir alarm.model", "alarm.model: File exists"),
+        ("detect alarm.model nights -o found.xyz", "tells no format"),
+        ("detect alarm.model nights -o found.txt", "use --output-dir"),
+        ("detect alarm.model nights -o found.csv --jobs 0", "n_jobs"),
+        ("detect alarm.model nights --resume", "needs --output-dir"),
+        ("detect alarm.model nights --rate 8000", "only for raw PCM"),
+        ("detect alarm.model - nights --rate 8000", "other inputs"),
+        ("detect alarm.model -", "--rate"),
+        ("detect alarm.model - --rate 16", "--rate must be"),
+        ("detect alarm.model - --rate 16000 --channels 0", "--channels must be"),
+        ("detect alarm.model - --rate 16000 -o found.csv", "No audio came"),
+        ("evaluate alarm.model nights --collar -1", "--collar must be"),
+        ("evaluate alarm.model nights --encoding unheard", "unheard"),
+    ],
+)
+def test_a_user_error_is_one_line_and_changes_nothing(run, command, cause):
+    before = snapshot()
+    done = run(command)
+    assert (done.status, done.out, len(done.err)) == (2, "", 1)
+    assert done.err[0].startswith("audioverify: error: ")
+    assert cause in done.err[0]
+    assert snapshot() == before
