@@ -36,7 +36,7 @@ def two_class_verifier(*, background: Label = None) -> Pipeline:
     {'alarm'}
     """
     return make_pipeline(
-        MFCCTransformer(frame_length=0.02, hop_length=0.02, n_mfcc=12, n_mels=26, energy=False, deltas=0),
+        MFCCTransformer(frame_length=0.02, hop_length=0.02, n_mfcc=12, deltas=0),
         TwoClassGMMVerifier(n_components=8, window=0.2, step=0.2, background=background),
         HangoverSmoother(min_gap=0, min_duration=0),
     )
@@ -68,8 +68,6 @@ def ait_detector(*, channels: Channels = None, background: Label = None) -> Pipe
             frame_length=2048 / rate,
             hop_length=512 / rate,
             n_mfcc=13,
-            n_mels=26,
-            energy=True,
             deltas=2,
             zero_crossings=True,
             channels=channels,
@@ -79,6 +77,7 @@ def ait_detector(*, channels: Channels = None, background: Label = None) -> Pipe
             n_components=1,
             covariance_type="full",
             decoder="window",
+            variance_floor=0.1,
             background=background,
         ),
         HangoverSmoother(),

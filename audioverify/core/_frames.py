@@ -86,7 +86,8 @@ class Frames:
     columns : tuple
         The names of features, or the class of each column of scores.
     silent : ndarray of shape (n_frames,)
-        Marks digital silence, which is left out of fitting and of mean scores, and is decided as background.
+        Marks digital silence, and a last frame that had to be padded with it. Models leave these frames out of
+        fitting and of mean scores, and decide them as background.
     background : int or None
         For scores, the column of the background. The largest value in a row is that frame's decision.
     starts : ndarray of shape (n_frames,) or None

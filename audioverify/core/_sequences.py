@@ -45,7 +45,7 @@ class Sequences:
     def means(self, per_frame: np.ndarray, empty: float) -> np.ndarray:
         """The mean of a number per frame over each sequence, and ``empty`` for a sequence without frames."""
         lengths = self.lengths
-        result, filled = np.full(len(self), empty), lengths > 0
+        result, filled = np.full(len(self), empty, np.float64), lengths > 0
         result[filled] = np.add.reduceat(per_frame, self.bounds[:-1][filled], dtype=np.float64) / lengths[filled]
         return result
 

@@ -22,33 +22,37 @@ _allowed: ContextVar[int | None] = ContextVar("allowed threads", default=None)
 
 
 class _SerialBlas:
-    """Holds BLAS at one thread while any caller is inside: our blocks are too small for it to split well."""
+    """Holds BLAS at one thread: our blocks are too small for it to split well.
+
+    The limit is the whole process's, so the first thread to enter sets it, and that thread lifts it.
+    """
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._callers = 0
-        self._counts: list[int] = []
+        self._owner: int | None = None
+        self._depth = 0
 
     @functools.cached_property
-    def _libraries(self) -> list[Any]:
-        return ThreadpoolController().select(user_api="blas").lib_controllers
+    def _controller(self) -> ThreadpoolController:
+        return ThreadpoolController().select(user_api="blas")
 
     def __enter__(self) -> int:
         """The threads that BLAS was allowed, which joblib lowers in its workers."""
         with self._lock:
-            if not self._callers:
-                self._counts = [library.num_threads for library in self._libraries]
-                for library in self._libraries:
-                    library.set_num_threads(1)
-            self._callers += 1
-            return min(self._counts) if self._counts else effective_n_jobs(-1)
+            if self._owner is None:
+                counts = [library.num_threads for library in self._controller.lib_controllers]
+                self._n_threads = min(counts) if counts else effective_n_jobs(-1)
+                self._owner, self._limit = threading.get_ident(), self._controller.limit(limits=1)
+            self._depth += self._owner == threading.get_ident()
+            return self._n_threads
 
     def __exit__(self, *_: object) -> None:
-        with self._lock:
-            self._callers -= 1
-            if not self._callers:
-                for library, count in zip(self._libraries, self._counts, strict=True):
-                    library.set_num_threads(count)
+        if self._owner == threading.get_ident():
+            with self._lock:
+                self._depth -= 1
+                if not self._depth:
+                    self._owner = None
+                    self._limit.restore_original_limits()
 
 
 serial_blas = _SerialBlas()

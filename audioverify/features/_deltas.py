@@ -4,35 +4,40 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..core import Frames, kernel
+from ..core import Frames, kernel, spans, thread_map
 
-REACH = 2  # frames on each side of the regression
+_BLOCK_FRAMES = 4096
 
 
-def with_deltas(frames: Frames, width: int, order: int, columns: tuple[str, ...]) -> Frames:
-    """Insert derivatives after the first ``width`` columns, of which they are taken."""
+def with_deltas(frames: Frames, width: int, order: int, reach: int, columns: tuple[str, ...]) -> Frames:
+    """Insert derivatives after the first ``width`` columns: slopes over ``reach`` frames on each side."""
     values = np.empty((len(frames), len(columns)), np.float32)
-    _fill(frames.values, frames.silent, width, order, values)
+
+    def fill(span: slice) -> None:
+        first = max(0, span.start - order * reach)
+        around = slice(first, span.stop + order * reach)
+        own, silent = slice(span.start - first, span.stop - first), frames.silent[around]
+        level = np.ascontiguousarray(frames.values[around, :width])
+        values[span, :width] = level[own]
+        for start in range(width, (order + 1) * width, width):
+            level = _slopes(level, silent, reach)
+            values[span, start : start + width] = level[own]
+        values[span, (order + 1) * width :] = frames.values[span, width:]
+
+    thread_map(fill, spans(0, len(frames), _BLOCK_FRAMES))
     return frames.with_values(values, columns)
 
 
 @kernel
-def _fill(static: np.ndarray, silent: np.ndarray, width: int, order: int, values: np.ndarray) -> None:
-    last = len(static) - 1
-    for row in range(len(static)):
-        for column in range(width):
-            values[row, column] = static[row, column]
-        for column in range(width, static.shape[1]):
-            values[row, order * width + column] = static[row, column]
-    for start in range(0, order * width, width):
-        for row in range(len(static)):
-            # Digital silence counts as an end of the recording, so that padding makes no steep edges.
-            back = row - (row > 0 and silent[row - 1] == silent[row])
-            far_back = back - (back > 0 and silent[back - 1] == silent[row])
-            ahead = row + (row < last and silent[row + 1] == silent[row])
-            far_ahead = ahead + (ahead < last and silent[ahead + 1] == silent[row])
-            a, b = values[far_back, start:], values[back, start:]
-            c, d = values[ahead, start:], values[far_ahead, start:]
-            slope = values[row, start + width :]
-            for column in range(width):
-                slope[column] = np.float32(0.1) * (c[column] - b[column]) + np.float32(0.2) * (d[column] - a[column])
+def _slopes(values: np.ndarray, silent: np.ndarray, reach: int) -> np.ndarray:
+    """Digital silence counts as an end of the recording, so that padding makes no steep edges."""
+    slopes, last = np.zeros_like(values), len(values) - 1
+    for row in range(len(values)):
+        back = ahead = row
+        for distance in range(1, reach + 1):
+            back -= back > 0 and silent[back - 1] == silent[row]
+            ahead += ahead < last and silent[ahead + 1] == silent[row]
+            weight = np.float32(3 * distance / (reach * (reach + 1) * (2 * reach + 1)))
+            for column in range(values.shape[1]):
+                slopes[row, column] += weight * (values[np.uint64(ahead), column] - values[np.uint64(back), column])
+    return slopes

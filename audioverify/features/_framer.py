@@ -26,6 +26,9 @@ class Framer:
         # A frame waits for one sample beyond it, so that the last frame is always known to be the last.
         n_frames = max(0, -((self._start + length - self._n_samples) // hop)) + last
         values, silent = self._analysis(samples, n_frames)
+        is_padded = last and self._start + (n_frames - 1) * hop + length > self._n_samples
+        if is_padded and self._n_samples > length:  # the step down to the padding would sound like a click
+            silent[-1] = True
         grid = Grid(self._rate, hop, length, self._start, self._n_samples if last else None)
         self._held = samples[n_frames * hop :].copy()
         self._start += n_frames * hop

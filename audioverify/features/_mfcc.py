@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import functools
 import math
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from ..audio import Channels, Sampler, check_channels, check_rate, check_recordings, open_recording, warn_narrow_band
 from ..core import Chain, Frames, Processor, Sliding, check_choice, check_number, ragged, thread_map, threaded
 from ._cepstra import MAX_FFT, Analysis, cosine_table, mel_filters
-from ._deltas import REACH, with_deltas
+from ._deltas import with_deltas
 from ._framer import Framer
 
 _WINDOWS: dict[str, Any] = {"hamming": np.hamming, "hann": np.hanning, "blackman": np.blackman, "rectangular": np.ones}
@@ -34,13 +34,15 @@ class MFCCTransformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=Non
         The rate of recordings that are bare arrays. Without it they are refused.
     frame_length, hop_length : float, default=0.025 and 0.01
         In seconds.
-    n_mfcc : int, default=20
+    n_mfcc : int, default=16
         The number of coefficients, the zeroth included.
-    n_mels : int, default=40
+    n_mels : int, default=26
     energy : bool, default=True
         Put the frame's log energy in place of the zeroth coefficient.
     deltas : {0, 1, 2}, default=2
         The highest order of derivatives.
+    delta_reach : int, default=3
+        The number of frames on each side from which a derivative is taken.
     zero_crossings : bool, default=False
         Add the zero-crossing rate as a last column.
     channels : int or sequence of int, optional
@@ -49,7 +51,7 @@ class MFCCTransformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=Non
     preemphasis : float, default=0.97
     lifter : float, default=22
         0 turns liftering off.
-    min_frequency, max_frequency : float, default=0 and None
+    min_frequency, max_frequency : float, default=50 and None
         The band of the mel filters, in Hz; by default up to half the rate.
     n_fft : int, optional
         The least FFT length. It doubles until it holds a frame and fills every mel band.
@@ -68,7 +70,7 @@ class MFCCTransformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=Non
     --------
     >>> noise = np.random.default_rng(0).normal(size=16_000)
     >>> MFCCTransformer().fit_transform([(noise, 16_000)])[0]
-    <Frames: 99 x 60, 0 s to 1 s, hop 10 ms>
+    <Frames: 99 x 48, 0 s to 1 s, hop 10 ms>
     """
 
     def __init__(
@@ -78,16 +80,17 @@ class MFCCTransformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=Non
         input_rate: int | None = None,
         frame_length: float = 0.025,
         hop_length: float = 0.01,
-        n_mfcc: int = 20,
-        n_mels: int = 40,
+        n_mfcc: int = 16,
+        n_mels: int = 26,
         energy: bool = True,
         deltas: int = 2,
+        delta_reach: int = 3,
         zero_crossings: bool = False,
         channels: Channels = None,
         window: str = "hamming",
         preemphasis: float = 0.97,
         lifter: float = 22,
-        min_frequency: float = 0,
+        min_frequency: float = 50,
         max_frequency: float | None = None,
         n_fft: int | None = None,
         n_jobs: int | None = None,
@@ -100,6 +103,7 @@ class MFCCTransformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=Non
         self.n_mels = n_mels
         self.energy = energy
         self.deltas = deltas
+        self.delta_reach = delta_reach
         self.zero_crossings = zero_crossings
         self.channels = channels
         self.window = window
@@ -161,8 +165,9 @@ class MFCCTransformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=Non
             Framer(analysis, self.sample_rate_, columns),
         ]
         if self.deltas:
-            derive = functools.partial(with_deltas, width=self.n_mfcc, order=self.deltas, columns=columns)
-            steps.append(Sliding(derive, self.hop_length_, REACH * self.deltas, REACH * self.deltas))
+            derive = partial(with_deltas, width=self.n_mfcc, order=self.deltas, reach=self.delta_reach, columns=columns)
+            reach = self.deltas * self.delta_reach
+            steps.append(Sliding(derive, self.hop_length_, reach, reach))
         return Chain(steps)
 
     def _analysis(self) -> Analysis:
@@ -211,6 +216,7 @@ class MFCCTransformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=Non
         check_number(self.n_mfcc, f"With n_mels={self.n_mels}, n_mfcc", at_least=1, at_most=self.n_mels, whole=True)
         check_choice(self.energy, "energy", (True, False))
         check_number(self.deltas, "deltas", at_least=0, at_most=2, whole=True)
+        check_number(self.delta_reach, "delta_reach", at_least=1, at_most=100, whole=True)
         check_choice(self.zero_crossings, "zero_crossings", (True, False))
         check_channels(self.channels)
         check_choice(self.window, "window", tuple(_WINDOWS))

@@ -76,12 +76,18 @@ class BakisHMM:
         """The likeliest state of each frame of one sequence."""
         return viterbi(self.states.log_densities(values), *self._log_transitions, self.complete)
 
-    def reestimated(self, sequences: Sequences, floor: np.ndarray) -> tuple[BakisHMM, float]:
-        """One step of Baum-Welch, and the log-likelihood per frame before it."""
+    def reestimated(self, sequences: Sequences, floor: np.ndarray, rival: np.ndarray | None = None) -> tuple[BakisHMM, float]:
+        """One step of Baum-Welch, and the log-likelihood per frame before it.
+
+        ``rival`` is each frame's log density under a fixed model that shares every state, and takes the frames that
+        it explains better.
+        """
         values = sequences.values
-        occupancy, (stays, moves), total = self.posteriors(self.states.log_densities(values), sequences.bounds)
-        observed, _ = self.states.expect(values, occupancy)
-        dwell = np.add.reduceat(observed.weights, self.states.bounds[:-1]) / len(sequences)
+        own = self.states.log_densities(values)
+        emissions = own if rival is None else np.logaddexp(own, rival)
+        occupancy, (stays, moves), total = self.posteriors(emissions, sequences.bounds)
+        dwell = (stays + np.append(len(sequences), moves[:-1])) / len(sequences)
+        observed, _ = self.states.expect(values, occupancy if rival is None else occupancy * np.exp(own - emissions))
         states = maximise(observed, self.states, floor)
         return BakisHMM(states, _stay_probabilities(stays, moves), dwell, self.complete), total / len(values)
 
@@ -95,9 +101,18 @@ class BakisHMM:
 
 
 def fit_hmm(
-    sequences: Sequences, n_states: int, n_components: int, training: Training, seed: int, complete: bool = True
+    sequences: Sequences,
+    n_states: int,
+    n_components: int,
+    training: Training,
+    seed: int,
+    complete: bool = True,
+    noise: Mixtures | None = None,
 ) -> Fit[BakisHMM]:
-    """Baum-Welch, from sequences that are shared out evenly among the states."""
+    """Baum-Welch, from sequences that are shared out evenly among the states.
+
+    Given a mixture of the ``noise``, the states learn the sound and not the noise in its gaps.
+    """
     values, lengths = sequences.values, sequences.lengths
     if n_states == 1:
         fit = fit_mixture(values, n_components, training, seed)
@@ -112,7 +127,8 @@ def fit_hmm(
     dwell = np.array([len(part) for part in parts]) / len(sequences)
     stay = _stay_probabilities(np.maximum(dwell - 1, 1), np.ones(n_states))
     start = BakisHMM(Mixtures.stack(states), stay, dwell, complete)
-    return converge(lambda model: model.reestimated(sequences, training.floor), start, training)
+    rival = None if noise is None else noise.log_densities(values)
+    return converge(lambda model: model.reestimated(sequences, training.floor, rival), start, training)
 
 
 def _stay_probabilities(stays: np.ndarray, moves: np.ndarray) -> np.ndarray:

@@ -155,15 +155,15 @@ class BakisHMMClassifier(ClassifierMixin, GaussianScorer):
         Returns
         -------
         ndarray of shape (n_recordings,)
-            An integer array per recording, with -1 for digital silence.
+            An integer array per recording, in which digital silence keeps the state before it.
         """
         paths = []
         for frames, label in zip(self._batch(X).each(), self.predict(X) if y is None else y, strict=True):
             if label not in self.models_:
                 raise ValueError(f"y has the class {label!r}, which is not among {list(self.models_)}.")
-            paths.append(np.full(len(frames), -1))
+            paths.append(np.zeros(len(frames), int))
             paths[-1][~frames.silent] = self.models_[label].align(frames.values[~frames.silent])
-        return ragged(paths)
+        return ragged([np.maximum.accumulate(path) for path in paths])
 
     @threaded
     def _joint(self, X: Any) -> np.ndarray:

@@ -23,7 +23,7 @@ from ..core import (
     timed,
 )
 from ..metrics import EventScoreMixin
-from ..models import BakisHMM, Fit, fit_hmm
+from ..models import BakisHMM, Fit, Mixtures, fit_hmm
 from ._base import GaussianScorer, count_for
 from ._tree import Node, build_tree
 from ._tree_decoders import viterbi_decoder, window_decoder
@@ -31,7 +31,7 @@ from ._windows import Windows
 
 _CLASS_STATES, _BACKGROUND_STATES, _GROUP_STATES = 3, 3, 8  # the paper's
 _BROAD = 4  # times the components of a class's state, for the one state of the background or a group under Viterbi
-_COST_PER_FEATURE = 0.5
+_COST_PER_FEATURE = 1.0  # nats
 
 
 class HierarchicalAED(EventScoreMixin, GaussianScorer):
@@ -45,7 +45,7 @@ class HierarchicalAED(EventScoreMixin, GaussianScorer):
         The tree. A list holds siblings: classes, lists (unnamed groups) and dicts (groups by name). A pair
         ``(name, n_states)`` may stand for any name. The background goes at the top unless it is placed. The default
         is two layers, ``{"any event": classes}``; a flat list of the classes chooses among all at once.
-    n_states : int or dict, default=3
+    n_states : int or dict, default=5
         The states of each class, or a dict by class or group, with 3 for the other classes. Unless they are named,
         the background has 3 states and a group 8; under "viterbi" each has one, with 4 times the components.
     n_components : int or dict, default=8
@@ -63,10 +63,10 @@ class HierarchicalAED(EventScoreMixin, GaussianScorer):
         For "window", the seconds that an HMM sees.
     background : label, optional
         By default "background" in any letter case.
-    variance_floor : float, default=0.1
+    variance_floor : float, default=0.4
         The least variance of a component, as a fraction of the data's.
     max_iter : int, default=100
-    tol : float, default=0.01
+    tol : float, default=0.03
         Baum-Welch stops when the log-likelihood per frame gains less.
     random_state : int, RandomState or None, default=0
     n_jobs : int, optional
@@ -91,9 +91,9 @@ class HierarchicalAED(EventScoreMixin, GaussianScorer):
     >>> HierarchicalAED(hierarchy=["alarm", {"impact": ["glass", ("knock", 2)]}]).fit(features, [events]).tree_
     all
     ├─ background (1 x 32 Gaussians)
-    ├─ alarm (3 x 8 Gaussians)
+    ├─ alarm (5 x 8 Gaussians)
     └─ impact (1 x 32 Gaussians)
-       ├─ glass (3 x 8 Gaussians)
+       ├─ glass (5 x 8 Gaussians)
        └─ knock (2 x 8 Gaussians)
     """
 
@@ -101,7 +101,7 @@ class HierarchicalAED(EventScoreMixin, GaussianScorer):
         self,
         *,
         hierarchy: Any = None,
-        n_states: int | Mapping[Label, int] = _CLASS_STATES,
+        n_states: int | Mapping[Label, int] = 5,
         n_components: int | Mapping[Label, int] = 8,
         covariance_type: str = "diag",
         decoder: str = "viterbi",
@@ -109,9 +109,9 @@ class HierarchicalAED(EventScoreMixin, GaussianScorer):
         max_delay: float = 1.5,
         window: float = 0.25,
         background: Label = None,
-        variance_floor: float = 0.1,
+        variance_floor: float = 0.4,
         max_iter: int = 100,
-        tol: float = 0.01,
+        tol: float = 0.03,
         random_state: Any = 0,
         n_jobs: int | None = None,
     ) -> None:
@@ -145,18 +145,18 @@ class HierarchicalAED(EventScoreMixin, GaussianScorer):
         tree = build_tree(self.hierarchy, labels, self.background_)
         training, seed = self._training(segments.sequences.values), self._seed()
 
-        def fit(node: Node) -> Fit[BakisHMM]:
-            below = np.isin(segments.codes, [labels.index(label) for label in node.classes()])
-            return fit_hmm(
-                segments.sequences.where(below), *self._size(node), training, seed, self.decoder == "viterbi"
-            )
+        def fit(node: Node, noise: Mixtures | None = None) -> Fit[BakisHMM]:
+            below = segments.sequences.where(np.isin(segments.codes, [labels.index(name) for name in node.classes()]))
+            return fit_hmm(below, *self._size(node), training, seed, self.decoder == "viterbi", noise)
 
         def fitted(node: Node) -> Node:
             model = fits[node].model if node in fits else None
             return replace(node, children=tuple(map(fitted, node.children)), model=model)
 
-        nodes = list(tree.descendants())
-        fits = dict(zip(nodes, thread_map(fit, nodes), strict=True))
+        quiet = next(node for node in tree.descendants() if node.name == self.background_ and not node.children)
+        fits, others = {quiet: fit(quiet)}, [node for node in tree.descendants() if node is not quiet]
+        noise = fits[quiet].model.pooled() if self.decoder == "viterbi" else None
+        fits |= zip(others, thread_map(lambda node: fit(node, noise), others), strict=True)
         self.tree_ = fitted(tree)
         # Overlapping frames repeat their evidence, and each further class is one more chance to be wrong.
         self.usual_cost_ = (_COST_PER_FEATURE * self.n_features_in_ + math.log(len(labels))) * grid.length / grid.hop

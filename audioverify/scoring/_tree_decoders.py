@@ -12,6 +12,7 @@ from ._tree import Node, shortfalls
 from ._windows import Windows, decide_silence
 
 _GROUP_WEIGHT = 0.5  # of the margin by which a group loses, charged to every class in it
+_BACK_OFF = 2.0  # nats by which a class may trail its group at a frame: few examples do not show all of a class
 
 
 class _Emissions:
@@ -50,17 +51,20 @@ def window_decoder(tree: Node, classes: tuple[Label, ...], background: int, wind
 def viterbi_decoder(
     tree: Node, classes: tuple[Label, ...], background: int, hop_length: float, cost: float, delay: float
 ) -> Processor:
-    """One path through the classes' HMMs, in which a class pays wherever a group above it loses to a sibling."""
+    """One path through the classes' HMMs. A class leans on its group, and pays wherever a group above it loses."""
     emissions = _Emissions(tree)
     groups = [node for node in emissions.models if node.children]
 
     def gated(frames: Frames) -> Frames:
         result = emissions(frames)
         if groups:
-            behind = shortfalls(tree, {node: _best(result.values[:, own]) for node, own in emissions.columns.items()})
+            best = {node: _best(result.values[:, own]) for node, own in emissions.columns.items()}
+            behind = shortfalls(tree, best)
             for group in groups:
+                least, charge = best[group][:, None] - _BACK_OFF, _GROUP_WEIGHT * behind[group][:, None]
                 for leaf in (child for child in group.children if not child.children):
-                    result.values[:, emissions.columns[leaf]] += _GROUP_WEIGHT * behind[group][:, None]
+                    own = result.values[:, emissions.columns[leaf]]
+                    own[:] = np.maximum(own, least) + charge
         return result
 
     chains = []

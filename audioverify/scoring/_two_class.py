@@ -46,7 +46,7 @@ class TwoClassGMMVerifier(ClassifierMixin, Verifier):
         frames. It then has the background's number of components.
     adaptation_time : float, optional
         Let the background follow each recording in ``transform``, forgetting the past in about this many seconds.
-    variance_floor : float, default=0.1
+    variance_floor : float, default=0.3
         The least variance of a component, as a fraction of the data's.
     n_init : int, default=1
         Runs of EM, of which the best is kept.
@@ -92,7 +92,7 @@ class TwoClassGMMVerifier(ClassifierMixin, Verifier):
         background: Label = None,
         relevance: float | None = None,
         adaptation_time: float | None = None,
-        variance_floor: float = 0.1,
+        variance_floor: float = 0.3,
         n_init: int = 1,
         max_iter: int = 200,
         tol: float = 0.01,
