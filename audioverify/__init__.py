@@ -16,10 +16,10 @@ _HOMES = {
     "audio": ["AudioWarning", "cut_event", "read_audio"],
     "core": ["Event", "Frames"],
     "features": ["Framewise", "MFCCTransformer"],
-    "scoring": ["BakisHMMClassifier", "HierarchicalAED", "OneClassGMMVerifier", "TwoClassGMMVerifier"],
+    "scoring": ["BakisHMMClassifier", "HierarchicalAED", "NetworkAED", "OneClassGMMVerifier", "TwoClassGMMVerifier"],
     "events": ["DurationDecoder", "HangoverSmoother"],
     "metrics": ["eer_scorer", "eer_threshold_scorer", "event_f_scorer"],
-    "detection": ["EventStream", "PerSite", "index_files"],
+    "detection": ["EventDetector", "EventStream", "PerSite", "index_files"],
     "files": ["load_folder", "load_model", "read_events", "save_model", "write_events"],
 }
 _MODULES = ["datasets", "metrics", "plots", "presets"]

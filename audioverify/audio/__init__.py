@@ -1,12 +1,23 @@
 """Audio in: files and arrays, read, mixed down and resampled in blocks."""
 
 from ..core import ROUNDING
-from ._recordings import AUDIO_SUFFIXES, Recording, check_recordings, duration, find_audio, is_path, open_recording
+from ._recordings import (
+    AUDIO_SUFFIXES,
+    Recording,
+    check_recordings,
+    duration,
+    find_audio,
+    is_path,
+    open_recording,
+    sample_rates,
+    with_rate,
+)
 from ._sampler import Channels, Sampler, check_channels, cut_event, read_audio, warn_narrow_band
-from ._source import AudioWarning, Source, check_rate
+from ._source import MAX_CHANNELS, AudioWarning, Source, check_rate
 
 __all__ = [
     "AUDIO_SUFFIXES",
+    "MAX_CHANNELS",
     "ROUNDING",
     "AudioWarning",
     "Channels",
@@ -22,5 +33,7 @@ __all__ = [
     "is_path",
     "open_recording",
     "read_audio",
+    "sample_rates",
     "warn_narrow_band",
+    "with_rate",
 ]

@@ -30,8 +30,8 @@ def is_path(recording: Recording) -> bool:
     return isinstance(recording, (str, os.PathLike))
 
 
-def check_recordings(X: Any) -> list[Recording]:
-    """``X`` as a list of recordings."""
+def check_recordings(X: Any, rate: int | None = None) -> list[Recording]:
+    """``X`` as a list of recordings. Bare samples are paired with ``rate``, if there is one."""
     if hasattr(X, "columns") and len(X.columns) == 1:
         X = np.asarray(X)[:, 0]
     is_samples = isinstance(X, np.ndarray) and X.dtype.kind in "fiu"
@@ -41,14 +41,19 @@ def check_recordings(X: Any) -> list[Recording]:
     recordings = list(X)
     if not recordings:
         raise ValueError("Expected at least one recording, got none.")
-    return recordings
+    return [with_rate(recording, rate) for recording in recordings]
+
+
+def with_rate(recording: Recording, rate: int | None) -> Recording:
+    """The recording, paired with a stated rate if it is bare samples."""
+    return recording if rate is None or is_path(recording) or _has_rate(recording) else (recording, rate)
 
 
 @contextmanager
-def open_recording(recording: Recording, name: str = "the recording", rate: int | None = None) -> Iterator[Source]:
-    """Open a recording for reading in blocks. ``name`` and ``rate`` serve one that does not bring its own."""
+def open_recording(recording: Recording, name: str = "the recording") -> Iterator[Source]:
+    """Open a recording for reading in blocks. ``name`` stands in messages for one that has no path."""
     if not is_path(recording):
-        yield _open_samples(recording, name, rate)
+        yield _open_samples(recording, name)
         return
     path = Path(recording).expanduser()
     with ExitStack() as stack:
@@ -60,12 +65,19 @@ def open_recording(recording: Recording, name: str = "the recording", rate: int 
         yield source
 
 
-def duration(recording: Recording, rate: int | None = None) -> float:
+def duration(recording: Recording) -> float:
     """The length of a recording in seconds."""
-    with open_recording(recording, rate=rate) as source:
+    with open_recording(recording) as source:
         if source.n_samples is not None:
             return source.n_samples / source.rate
         return sum(len(block) for block, _ in source.blocks(0, source.block_size)) / source.rate
+
+
+def sample_rates(recordings: Iterable[Recording]) -> Iterator[int]:
+    """The rate of each item of ``X``, without reading samples."""
+    for index, recording in enumerate(recordings):
+        with open_recording(recording, f"X[{index}]") as source:
+            yield source.rate
 
 
 def find_audio(folder: str | os.PathLike[str]) -> list[Path]:
@@ -86,7 +98,8 @@ def _has_rate(recording: Any) -> bool:
     return is_pair and isinstance(recording[1], Real) and not isinstance(recording[0], Real)
 
 
-def _open_samples(recording: Recording, name: str, rate: float | None) -> Source:
+def _open_samples(recording: Recording, name: str) -> Source:
+    rate = None
     if _has_rate(recording):
         recording, rate = recording
     elif isinstance(recording, tuple) and len(recording) == 2 and isinstance(recording[0], Real):
@@ -98,9 +111,7 @@ def _open_samples(recording: Recording, name: str, rate: float | None) -> Source
             f"(n_samples, n_channels); got {type(recording).__name__} of {samples.dtype} with shape {samples.shape}."
         )
     if rate is None:
-        raise ValueError(
-            f"{name} has no sample rate. Pass it as (samples, sample_rate), or set MFCCTransformer(input_rate=...)."
-        )
+        raise ValueError(f"{name} has no sample rate. Pass it as (samples, sample_rate), or state it with input_rate=.")
     n_channels = 1 if samples.ndim == 1 else samples.shape[1]
     if n_channels > len(samples) > 0:
         raise ValueError(

@@ -6,9 +6,11 @@ import functools
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from contextvars import ContextVar, copy_context
 from typing import Any, TypeVar, cast
 
+import numpy as np
 from joblib import effective_n_jobs
 from threadpoolctl import ThreadpoolController
 
@@ -31,9 +33,11 @@ class _SerialBlas:
         self._lock = threading.Lock()
         self._owner: int | None = None
         self._depth = 0
+        self._limit = ExitStack()
 
     @functools.cached_property
     def _controller(self) -> ThreadpoolController:
+        np.empty(30_000_000, np.uint8)  # once it has freed this, glibc reuses memory for blocks, and faults in no pages
         return ThreadpoolController().select(user_api="blas")
 
     def __enter__(self) -> int:
@@ -42,7 +46,8 @@ class _SerialBlas:
             if self._owner is None:
                 counts = [library.num_threads for library in self._controller.lib_controllers]
                 self._n_threads = min(counts) if counts else effective_n_jobs(-1)
-                self._owner, self._limit = threading.get_ident(), self._controller.limit(limits=1)
+                self._limit.enter_context(self._controller.limit(limits=1))
+                self._owner = threading.get_ident()
             self._depth += self._owner == threading.get_ident()
             return self._n_threads
 
@@ -52,7 +57,7 @@ class _SerialBlas:
                 self._depth -= 1
                 if not self._depth:
                     self._owner = None
-                    self._limit.restore_original_limits()
+                    self._limit.close()
 
 
 serial_blas = _SerialBlas()

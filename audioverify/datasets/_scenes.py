@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..audio import Recording, check_recordings, open_recording, read_audio
+from ..audio import Recording, check_recordings, read_audio, sample_rates
 from ..core import Event, Label, check_number
 
 Waveform = tuple[np.ndarray, int]
@@ -64,7 +64,7 @@ def make_scenes(
     check_number(gap[0], "gap[0]", at_least=0)
     check_number(gap[1], "gap[1]", at_least=gap[0])
     check_number(gain_range, "gain_range", at_least=0, at_most=100)
-    rate = sample_rate or min(map(_rate_of, [*sounds, *backgrounds]))
+    rate = sample_rate or min(sample_rates([*sounds, *backgrounds]))
     waves = [_audible(sound, rate, f"sounds[{index}]") for index, sound in enumerate(sounds)]
     noise = np.concatenate([_audible(noise, rate, f"backgrounds[{index}]") for index, noise in enumerate(backgrounds)])
     rng, level = np.random.default_rng(random_state), rms(noise)
@@ -102,11 +102,6 @@ def looped(wave: np.ndarray, start: int, length: int) -> np.ndarray:
 
 def rms(wave: np.ndarray) -> float:
     return float(np.sqrt(np.mean(np.square(wave))))
-
-
-def _rate_of(recording: Recording) -> int:
-    with open_recording(recording) as source:
-        return source.rate
 
 
 def _audible(recording: Recording, rate: int, name: str) -> np.ndarray:

@@ -1,7 +1,18 @@
 """Whole detectors, and running them on live feeds and archives."""
 
 from ._archive import IndexedFile, index_files, list_files
+from ._detector import EventDetector
+from ._operating import OperatingPoint
 from ._per_site import PerSite
 from ._stream import EventStream, detect
 
-__all__ = ["EventStream", "IndexedFile", "PerSite", "detect", "index_files", "list_files"]
+__all__ = [
+    "EventDetector",
+    "EventStream",
+    "IndexedFile",
+    "OperatingPoint",
+    "PerSite",
+    "detect",
+    "index_files",
+    "list_files",
+]

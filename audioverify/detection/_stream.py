@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from ..audio import Recording, check_rate, open_recording
+from ..audio import Recording, check_rate, open_recording, with_rate
 from ..core import Chain, Event, serial_blas, spans
 from ..features import MFCCTransformer
 
@@ -92,7 +92,7 @@ class EventStream:
 def detect(model: Any, recording: Recording, name: str = "The recording") -> Iterator[Event]:
     """The events of one recording as they are found, in memory that does not grow with its length."""
     steps = _steps(model.model_for(recording) if hasattr(model, "model_for") else model)
-    with open_recording(recording, name, steps[0].input_rate) as source:
+    with open_recording(with_rate(recording, steps[0].input_rate), name) as source:
         chain = _event_chain(steps, source.name, source.rate)
         for block, last in source.blocks(0, source.block_size):
             with serial_blas:

@@ -60,7 +60,9 @@ def mel_filters(n_mels: int, n_fft: int, rate: int, low: float, high: float) -> 
 
 
 @functools.lru_cache(maxsize=32)
-def cosine_table(n_mels: int, n_mfcc: int, liftering: float, energy: bool) -> np.ndarray:
+def cosine_table(n_mels: int, n_mfcc: int | None, liftering: float, energy: bool) -> np.ndarray:
+    if n_mfcc is None:
+        return np.eye(n_mels + 1, n_mels, dtype=np.float32)
     table = np.zeros((n_mels + 1, n_mfcc), np.float32)
     table[:-1] = lifter(scipy.fft.dct(np.eye(n_mels), norm="ortho")[:, :n_mfcc], liftering)
     if energy:

@@ -1,6 +1,8 @@
-"""Derivatives of features over time."""
+"""Derivatives of features over time, by least squares: the slope of a line, and the curvature of a parabola."""
 
 from __future__ import annotations
+
+import functools
 
 import numpy as np
 
@@ -10,34 +12,45 @@ _BLOCK_FRAMES = 4096
 
 
 def with_deltas(frames: Frames, width: int, order: int, reach: int, columns: tuple[str, ...]) -> Frames:
-    """Insert derivatives after the first ``width`` columns: slopes over ``reach`` frames on each side."""
-    values = np.empty((len(frames), len(columns)), np.float32)
-
-    def fill(span: slice) -> None:
-        first = max(0, span.start - order * reach)
-        around = slice(first, span.stop + order * reach)
-        own, silent = slice(span.start - first, span.stop - first), frames.silent[around]
-        level = np.ascontiguousarray(frames.values[around, :width])
-        values[span, :width] = level[own]
-        for start in range(width, (order + 1) * width, width):
-            level = _slopes(level, silent, reach)
-            values[span, start : start + width] = level[own]
-        values[span, (order + 1) * width :] = frames.values[span, width:]
-
-    thread_map(fill, spans(0, len(frames), _BLOCK_FRAMES))
+    """Insert derivatives after the first ``width`` columns, each from ``reach`` frames on either side."""
+    values, weights = np.empty((len(frames), len(columns)), np.float32), _weights(order, reach)
+    static, silent = np.ascontiguousarray(frames.values), np.ascontiguousarray(frames.silent)
+    blocks = spans(0, len(frames), _BLOCK_FRAMES)
+    thread_map(lambda span: _fill(static, silent, width, weights, span.start, span.stop, values), blocks)
     return frames.with_values(values, columns)
 
 
+@functools.cache
+def _weights(order: int, reach: int) -> np.ndarray:
+    """A row per derivative, with the weight of each frame from ``-reach`` to ``reach``."""
+    line = np.arange(-reach, reach + 1.0)
+    parabola = line**2 - np.mean(line**2)
+    return np.array([line / (line @ line), 2 * parabola / (parabola @ parabola)][:order], np.float32)
+
+
 @kernel
-def _slopes(values: np.ndarray, silent: np.ndarray, reach: int) -> np.ndarray:
+def _fill(
+    static: np.ndarray, silent: np.ndarray, width: int, weights: np.ndarray, start: int, stop: int, values: np.ndarray
+) -> None:
     """Digital silence counts as an end of the recording, so that padding makes no steep edges."""
-    slopes, last = np.zeros_like(values), len(values) - 1
-    for row in range(len(values)):
-        back = ahead = row
+    order, reach, last = len(weights), weights.shape[1] // 2, len(static) - 1
+    taps = np.empty(2 * reach + 1, np.uint64)
+    for row in range(start, stop):
+        back = ahead = taps[reach] = row
         for distance in range(1, reach + 1):
             back -= back > 0 and silent[back - 1] == silent[row]
             ahead += ahead < last and silent[ahead + 1] == silent[row]
-            weight = np.float32(3 * distance / (reach * (reach + 1) * (2 * reach + 1)))
-            for column in range(values.shape[1]):
-                slopes[row, column] += weight * (values[np.uint64(ahead), column] - values[np.uint64(back), column])
-    return slopes
+            taps[reach - distance], taps[reach + distance] = back, ahead
+        own, result = static[row], values[row]
+        for column in range(width):
+            result[column] = own[column]
+        for column in range(width, len(own)):
+            result[order * width + column] = own[column]
+        for level in range(order):
+            derivative = result[(level + 1) * width :]
+            for column in range(width):
+                derivative[column] = 0
+            for tap in range(len(taps)):
+                weight, neighbour = weights[level, tap], static[taps[tap]]
+                for column in range(width):
+                    derivative[column] += weight * neighbour[column]

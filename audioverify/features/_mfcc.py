@@ -11,7 +11,16 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from ..audio import Channels, Sampler, check_channels, check_rate, check_recordings, open_recording, warn_narrow_band
+from ..audio import (
+    Channels,
+    Sampler,
+    check_channels,
+    check_rate,
+    check_recordings,
+    open_recording,
+    sample_rates,
+    warn_narrow_band,
+)
 from ..core import Chain, Frames, Processor, Sliding, check_choice, check_number, ragged, thread_map, threaded
 from ._cepstra import MAX_FFT, Analysis, cosine_table, mel_filters
 from ._deltas import with_deltas
@@ -34,15 +43,15 @@ class MFCCTransformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=Non
         The rate of recordings that are bare arrays. Without it they are refused.
     frame_length, hop_length : float, default=0.025 and 0.01
         In seconds.
-    n_mfcc : int, default=16
-        The number of coefficients, the zeroth included.
+    n_mfcc : int or None, default=16
+        The number of coefficients, the zeroth included. None gives the log power of each mel band in their place.
     n_mels : int, default=26
     energy : bool, default=True
         Put the frame's log energy in place of the zeroth coefficient.
     deltas : {0, 1, 2}, default=2
         The highest order of derivatives.
     delta_reach : int, default=3
-        The number of frames on each side from which a derivative is taken.
+        The number of frames on each side to which a line, or for the second derivative a parabola, is fitted.
     zero_crossings : bool, default=False
         Add the zero-crossing rate as a last column.
     channels : int or sequence of int, optional
@@ -80,7 +89,7 @@ class MFCCTransformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=Non
         input_rate: int | None = None,
         frame_length: float = 0.025,
         hop_length: float = 0.01,
-        n_mfcc: int = 16,
+        n_mfcc: int | None = 16,
         n_mels: int = 26,
         energy: bool = True,
         deltas: int = 2,
@@ -117,8 +126,7 @@ class MFCCTransformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=Non
     def fit(self, X: Any, y: Any = None) -> Self:
         """Settle the rate of analysis and the FFT length. No samples are read."""
         self._check_parameters()
-        recordings = check_recordings(X)
-        rates = [self._rate_of(recording, f"X[{index}]") for index, recording in enumerate(recordings)]
+        rates = set(sample_rates(check_recordings(X, self.input_rate)))
         self.sample_rate_ = int(self.sample_rate or min(rates))
         self.highest_frequency_ = min(self._band[1], max(rates) / 2)
         low, high = self._band
@@ -144,11 +152,11 @@ class MFCCTransformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=Non
         analysis, columns = self._analysis(), self._columns()
 
         def features(item: tuple[int, Any]) -> Frames:
-            with open_recording(item[1], f"X[{item[0]}]", self.input_rate) as source:
+            with open_recording(item[1], f"X[{item[0]}]") as source:
                 chain = self._chain(analysis, columns, source.name, source.rate)
                 return Frames.join([chain.push(block, last) for block, last in source.blocks(0, source.block_size)])
 
-        return ragged(thread_map(features, list(enumerate(check_recordings(X)))))
+        return ragged(thread_map(features, list(enumerate(check_recordings(X, self.input_rate)))))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """The name of each column."""
@@ -165,9 +173,9 @@ class MFCCTransformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=Non
             Framer(analysis, self.sample_rate_, columns),
         ]
         if self.deltas:
-            derive = partial(with_deltas, width=self.n_mfcc, order=self.deltas, reach=self.delta_reach, columns=columns)
-            reach = self.deltas * self.delta_reach
-            steps.append(Sliding(derive, self.hop_length_, reach, reach))
+            width = self.n_mfcc or self.n_mels
+            derive = partial(with_deltas, width=width, order=self.deltas, reach=self.delta_reach, columns=columns)
+            steps.append(Sliding(derive, self.hop_length_, self.delta_reach, self.delta_reach))
         return Chain(steps)
 
     def _analysis(self) -> Analysis:
@@ -182,7 +190,10 @@ class MFCCTransformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=Non
         )
 
     def _columns(self) -> tuple[str, ...]:
-        static = ["energy" if self.energy else "mfcc0", *(f"mfcc{index}" for index in range(1, self.n_mfcc))]
+        if self.n_mfcc is None:
+            static = [f"mel{index}" for index in range(self.n_mels)]
+        else:
+            static = ["energy" if self.energy else "mfcc0", *(f"mfcc{index}" for index in range(1, self.n_mfcc))]
         names = [prefix + name for prefix in ("", "delta_", "delta2_")[: self.deltas + 1] for name in static]
         return (*names, "zero_crossings") if self.zero_crossings else tuple(names)
 
@@ -202,10 +213,6 @@ class MFCCTransformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=Non
     def _samples(self, seconds: float) -> int:
         return math.floor(seconds * self.sample_rate_ + 0.5)
 
-    def _rate_of(self, recording: Any, name: str) -> int:
-        with open_recording(recording, name, self.input_rate) as source:
-            return source.rate
-
     def _check_parameters(self) -> None:
         for name in ("sample_rate", "input_rate"):
             if getattr(self, name) is not None:
@@ -213,7 +220,8 @@ class MFCCTransformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=Non
         check_number(self.frame_length, "frame_length", above=0)
         check_number(self.hop_length, "hop_length", above=0)
         check_number(self.n_mels, "n_mels", at_least=1, at_most=1024, whole=True)
-        check_number(self.n_mfcc, f"With n_mels={self.n_mels}, n_mfcc", at_least=1, at_most=self.n_mels, whole=True)
+        name = f"With n_mels={self.n_mels}, n_mfcc"
+        check_number(self.n_mfcc, name, at_least=1, at_most=self.n_mels, whole=True, optional=True)
         check_choice(self.energy, "energy", (True, False))
         check_number(self.deltas, "deltas", at_least=0, at_most=2, whole=True)
         check_number(self.delta_reach, "delta_reach", at_least=1, at_most=100, whole=True)

@@ -62,7 +62,9 @@ event_f_scorer = make_event_f_scorer()
 
 
 def _duration(recording: Any, input_rate: int | None) -> float:
-    return recording.duration if isinstance(recording, Frames) else audio.duration(recording, input_rate)
+    return (
+        recording.duration if isinstance(recording, Frames) else audio.duration(audio.with_rate(recording, input_rate))
+    )
 
 
 def _setting(estimator: Any, name: str) -> Any:

@@ -76,7 +76,9 @@ class BakisHMM:
         """The likeliest state of each frame of one sequence."""
         return viterbi(self.states.log_densities(values), *self._log_transitions, self.complete)
 
-    def reestimated(self, sequences: Sequences, floor: np.ndarray, rival: np.ndarray | None = None) -> tuple[BakisHMM, float]:
+    def reestimated(
+        self, sequences: Sequences, floor: np.ndarray, rival: np.ndarray | None = None
+    ) -> tuple[BakisHMM, float]:
         """One step of Baum-Welch, and the log-likelihood per frame before it.
 
         ``rival`` is each frame's log density under a fixed model that shares every state, and takes the frames that

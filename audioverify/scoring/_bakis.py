@@ -40,19 +40,19 @@ class BakisHMMClassifier(ClassifierMixin, GaussianScorer):
     ----------
     n_states : int or dict, default=5
         The states of each model, or a dict of them by class.
-    n_components : int or dict, default=4
+    n_components : int or dict, default=2
         The Gaussians in each state, or a dict of them by class.
-    covariance_type : {"diag", "full"}, default="diag"
+    covariance_type : {"diag", "full"}, default="full"
     priors : "empirical" or dict, optional
         The classes' shares of the training recordings, or a weight by class. By default they are equal.
     window : float, default=0.2
         The seconds over which ``transform`` averages.
     background : label, optional
         The class that gives no events; by default "background" in any letter case.
-    variance_floor : float, default=0.3
+    variance_floor : float, default=0.25
         The least variance of a component, as a fraction of the data's.
     max_iter : int, default=100
-    tol : float, default=0.01
+    tol : float, default=0.03
         Baum-Welch stops when the log-likelihood per frame gains less.
     random_state : int, RandomState or None, default=0
     n_jobs : int, optional
@@ -83,14 +83,14 @@ class BakisHMMClassifier(ClassifierMixin, GaussianScorer):
         self,
         *,
         n_states: int | Mapping[Label, int] = 5,
-        n_components: int | Mapping[Label, int] = 4,
-        covariance_type: str = "diag",
+        n_components: int | Mapping[Label, int] = 2,
+        covariance_type: str = "full",
         priors: str | Mapping[Label, float] | None = None,
         window: float = 0.2,
         background: Label = None,
-        variance_floor: float = 0.3,
+        variance_floor: float = 0.25,
         max_iter: int = 100,
-        tol: float = 0.01,
+        tol: float = 0.03,
         random_state: Any = 0,
         n_jobs: int | None = None,
     ) -> None:

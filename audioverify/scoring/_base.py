@@ -12,7 +12,20 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from ..core import Batch, Label, Processor, Targets, check_batch, check_choice, check_number, threaded
+from ..core import (
+    Batch,
+    Chain,
+    Joiner,
+    Label,
+    Processor,
+    Targets,
+    check_batch,
+    check_choice,
+    check_number,
+    threaded,
+    timed,
+)
+from ..metrics import EventScoreMixin
 from ..models import Fit, Training, feature_variances
 
 
@@ -44,6 +57,22 @@ class FrameScorer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None): 
 
     def _seed(self) -> int:
         return int(check_random_state(self.random_state).randint(2**31 - 1))
+
+
+class EventScorer(EventScoreMixin, FrameScorer):
+    """A scorer that decodes, and so can be the last step of a detecting pipeline."""
+
+    def score_samples(self, X: Any) -> np.ndarray:
+        """Score :class:`Frames` for each recording, as from ``transform``."""
+        return self.transform(X)
+
+    @threaded
+    def predict(self, X: Any) -> np.ndarray:
+        """A list of :class:`Event` for each recording."""
+        return self._batch(X).process(self._event_processor)
+
+    def _event_processor(self, hop_length: float | None) -> Processor:
+        return Chain([self._processor(hop_length), Joiner(timed(hop_length))])
 
 
 class GaussianScorer(FrameScorer):

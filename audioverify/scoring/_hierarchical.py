@@ -10,8 +10,6 @@ from typing import Any, Self
 import numpy as np
 
 from ..core import (
-    Chain,
-    Joiner,
     Label,
     Processor,
     check_batch,
@@ -22,19 +20,18 @@ from ..core import (
     threaded,
     timed,
 )
-from ..metrics import EventScoreMixin
 from ..models import BakisHMM, Fit, Mixtures, fit_hmm
-from ._base import GaussianScorer, count_for
+from ._base import EventScorer, GaussianScorer, count_for
 from ._tree import Node, build_tree
 from ._tree_decoders import viterbi_decoder, window_decoder
 from ._windows import Windows
 
 _CLASS_STATES, _BACKGROUND_STATES, _GROUP_STATES = 3, 3, 8  # the paper's
 _BROAD = 4  # times the components of a class's state, for the one state of the background or a group under Viterbi
-_COST_PER_FEATURE = 1.0  # nats
+_COST_PER_FEATURE = 0.85  # nats
 
 
-class HierarchicalAED(EventScoreMixin, GaussianScorer):
+class HierarchicalAED(EventScorer, GaussianScorer):
     """Find events of many classes with a tree of left-right hidden Markov models.
 
     It learns from annotated recordings, whose unannotated time is background, and from labelled clips.
@@ -166,18 +163,6 @@ class HierarchicalAED(EventScoreMixin, GaussianScorer):
     @property
     def event_cost_(self) -> float:
         return self.usual_cost_ if self.event_cost is None else self.event_cost
-
-    def score_samples(self, X: Any) -> np.ndarray:
-        """Score :class:`Frames` for each recording, as from ``transform``."""
-        return self.transform(X)
-
-    @threaded
-    def predict(self, X: Any) -> np.ndarray:
-        """A list of :class:`Event` for each recording."""
-        return self._batch(X).process(self._event_processor)
-
-    def _event_processor(self, hop_length: float | None) -> Processor:
-        return Chain([self._processor(hop_length), Joiner(timed(hop_length))])
 
     def _processor(self, hop_length: float | None) -> Processor:
         classes = tuple(self.classes_.tolist())

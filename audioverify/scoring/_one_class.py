@@ -24,13 +24,13 @@ class OneClassGMMVerifier(OutlierMixin, Verifier):
 
     Parameters
     ----------
-    n_components : int, default=16
+    n_components : int, default=8
     covariance_type : {"diag", "full"}, default="diag"
     window : float, default=0.2
         The seconds over which ``transform`` averages.
     step : float, optional
         The seconds from one window to the next; by default one hop.
-    false_alarm_rate : float, default=0.005
+    false_alarm_rate : float, default=0.01
         The share of held-out normal recordings, and of their windows, that falls beyond the threshold.
     cv : int, splitter or iterable, default=3
         The recordings to hold out. A single recording is cut into pieces.
@@ -61,14 +61,14 @@ class OneClassGMMVerifier(OutlierMixin, Verifier):
     def __init__(
         self,
         *,
-        n_components: int = 16,
+        n_components: int = 8,
         covariance_type: str = "diag",
         window: float = 0.2,
         step: float | None = None,
-        false_alarm_rate: float = 0.005,
+        false_alarm_rate: float = 0.01,
         cv: Any = 3,
         adaptation_time: float | None = None,
-        variance_floor: float = 0.1,
+        variance_floor: float = 0.3,
         n_init: int = 1,
         max_iter: int = 200,
         tol: float = 0.01,

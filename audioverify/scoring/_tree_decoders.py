@@ -11,7 +11,7 @@ from ..models import BakisHMM, LoopDecoder, Mixtures, StateChain
 from ._tree import Node, shortfalls
 from ._windows import Windows, decide_silence
 
-_GROUP_WEIGHT = 0.5  # of the margin by which a group loses, charged to every class in it
+_GROUP_WEIGHT = 0.25  # of the margin by which a group loses, charged to every class in it
 _BACK_OFF = 2.0  # nats by which a class may trail its group at a frame: few examples do not show all of a class
 
 

@@ -1,0 +1,86 @@
+"""The fused loops between a network's matrix products, each beside its gradient.
+
+Rows are frames. In training several crops are interleaved, so the next frame is ``stride`` rows on.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..core import kernel
+
+PATCH_BANDS, PATCH_HOP, POOL = 6, 2, 4
+PATCH_SIZE = 4 * PATCH_BANDS + 1
+
+
+@kernel
+def patches(inputs: np.ndarray, stride: int, result: np.ndarray) -> None:
+    """For each frame and place in frequency: the rise now, before and after; the local shape; and a 1 for the bias."""
+    n_rows = len(inputs)
+    for row in range(n_rows):
+        now, shape = inputs[row, 0], inputs[row, 1]
+        before = inputs[row - stride if row >= stride else row, 0]
+        after = inputs[row + stride if row + stride < n_rows else row, 0]
+        for place in range(result.shape[1]):
+            patch, low, mean = result[row, place], place * PATCH_HOP, np.float32(0)
+            for band in range(PATCH_BANDS):
+                mean += shape[low + band] * np.float32(1 / PATCH_BANDS)
+            for band in range(PATCH_BANDS):
+                patch[band] = now[low + band]
+                patch[PATCH_BANDS + band] = before[low + band]
+                patch[2 * PATCH_BANDS + band] = after[low + band]
+                patch[3 * PATCH_BANDS + band] = shape[low + band] - mean
+            patch[PATCH_SIZE - 1] = 1
+
+
+@kernel
+def pool(responses: np.ndarray, result: np.ndarray) -> None:
+    """Raise ``result``, which starts at zero, to the largest response among neighbouring places."""
+    for row in range(len(responses)):
+        for place in range(responses.shape[1]):
+            best, response = result[row, place // POOL], responses[row, place]
+            for channel in range(len(response)):
+                best[channel] = response[channel] if response[channel] > best[channel] else best[channel]
+
+
+@kernel
+def pool_gradient(responses: np.ndarray, pooled: np.ndarray, gradient: np.ndarray) -> None:
+    """Overwrite the responses with their gradient."""
+    for row in range(len(responses)):
+        for place in range(responses.shape[1]):
+            best, above, response = pooled[row, place // POOL], gradient[row, place // POOL], responses[row, place]
+            for channel in range(len(response)):
+                response[channel] = above[channel] * np.float32(response[channel] == best[channel])
+
+
+@kernel
+def convolve(taps: np.ndarray, shifts: np.ndarray, bias: np.ndarray, result: np.ndarray) -> None:
+    """The rectified sum of the bias and of three taps, each taken ``shifts`` rows away."""
+    n_rows, width = result.shape
+    nothing = np.zeros(width, result.dtype)
+    for row in range(n_rows):
+        first, second, third = row + shifts[0], row + shifts[1], row + shifts[2]
+        a = taps[first, 0] if 0 <= first < n_rows else nothing
+        b = taps[second, 1] if 0 <= second < n_rows else nothing
+        c = taps[third, 2] if 0 <= third < n_rows else nothing
+        for channel in range(width):
+            total = a[channel] + b[channel] + c[channel] + bias[channel]
+            result[row, channel] = total if total > 0 else np.float32(0)
+
+
+@kernel
+def convolve_gradient(
+    output: np.ndarray, shifts: np.ndarray, gradient: np.ndarray, of_taps: np.ndarray, of_bias: np.ndarray
+) -> None:
+    """Fill the gradients of the taps and of the bias, which start at zero."""
+    n_rows, width = output.shape
+    passed = np.empty(width, gradient.dtype)
+    for row in range(n_rows):
+        for channel in range(width):
+            passed[channel] = gradient[row, channel] * np.float32(output[row, channel] > 0)
+            of_bias[channel] += passed[channel]
+        for tap in range(3):
+            if 0 <= row + shifts[tap] < n_rows:
+                target = of_taps[row + shifts[tap], tap]
+                for channel in range(width):
+                    target[channel] = passed[channel]

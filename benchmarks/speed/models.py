@@ -1,0 +1,120 @@
+"""Gaussian mixtures against scikit-learn, and HMMs against hmmlearn."""
+
+import copy
+
+import numpy as np
+from hmmlearn.hmm import GMMHMM, GaussianHMM
+from sklearn.mixture import GaussianMixture
+from timing import audio, row
+
+from audioverify import BakisHMMClassifier, MFCCTransformer, TwoClassGMMVerifier
+from audioverify.models import Training, feature_variances, fit_mixture, maximise
+
+N_STATES, N_ITER = 5, 5
+
+
+def cepstra(n_frames):
+    values = MFCCTransformer(n_mfcc=13).fit_transform([(audio(min(n_frames, 400_000) / 100 + 1), 16_000)])[0].values
+    values = np.resize(values, (n_frames, values.shape[1]))
+    return values + 0.05 * values[:9000].std(axis=0) * np.random.default_rng(0).standard_normal(
+        values.shape, np.float32
+    )
+
+
+def engine_rows(values, size):
+    training = Training(False, feature_variances(values), 1e-3, 100, 1e-3)
+    ours = fit_mixture(values, size, training, seed=0).model
+    start = {"weights_init": ours.weights, "means_init": ours.means, "precisions_init": 1 / ours.covariances}
+    peers = {}
+    for dtype in ("float32", "float64"):
+        peer = GaussianMixture(size, covariance_type="diag", max_iter=N_ITER, tol=0, warm_start=True, **start)
+        peers[f"GaussianMixture, {dtype}"] = peer.fit(values.astype(dtype)), values.astype(dtype)
+
+    def iterate():
+        mixture = ours
+        for _ in range(N_ITER):
+            mixture = maximise(mixture.expect(values)[0], mixture, training.floor)
+
+    error = np.abs(ours.log_densities(values) - ours.log_densities(values.astype(float))).max()
+    name = f"200,000 frames, {size} diagonal Gaussians"
+    scoring = {key: lambda pair=pair: pair[0].score_samples(pair[1]) for key, pair in peers.items()}
+    yield row(f"Scoring {name} (within {error:.0e} of float64)", lambda: ours.log_densities(values), scoring)
+    fitting = {key: lambda pair=pair: pair[0].fit(pair[1]) for key, pair in peers.items()}
+    yield row(f"An EM iteration, {name}", iterate, fitting, per=N_ITER)
+
+
+def fit_row(n_frames, size):
+    """Two mixtures each, through the estimators, with the held-out log-likelihood per frame that they reach."""
+    values = np.random.default_rng(0).permutation(cepstra(n_frames + 20_000))
+    halves, unseen = np.split(values[:n_frames], 2), values[n_frames:]
+    ours = TwoClassGMMVerifier(n_components=size, threshold=0, variance_floor=1e-3, tol=1e-3)
+    peers = [GaussianMixture(size, covariance_type="diag", random_state=0) for _ in halves]
+
+    def fit_peers():
+        return [peer.fit(half) for peer, half in zip(peers, halves, strict=True)]
+
+    def name():
+        gain = ours.mixtures_.log_densities(unseen).mean() - np.mean([peer.score(unseen) for peer in fit_peers()])
+        return f"GMM fit, {n_frames:,} frames, 2 x {size} Gaussians (held-out likelihood {gain:+.2f})"
+
+    return row(name, lambda: ours.fit(halves, [0, 1]), {"GaussianMixture": fit_peers})
+
+
+def mixture_rows(folder, corpus):
+    for size in (16, 64):
+        yield from engine_rows(cepstra(200_000), size)
+    for n_frames, size in [(1000, 4), (50_000, 16), (2_000_000, 16)]:
+        yield fit_row(n_frames, size)
+
+
+def left_right(kind, n_components, implementation, start):
+    """hmmlearn's model, given the start that ours has to find for itself."""
+    options = {"covariance_type": kind, "n_iter": N_ITER, "tol": -np.inf, "implementation": implementation}
+    states, shape = start.states, (N_STATES,) if n_components == 1 else (N_STATES, n_components)
+    if n_components == 1:
+        peer = GaussianHMM(N_STATES, init_params="", params="tmc", **options)
+    else:
+        peer = GMMHMM(N_STATES, n_mix=n_components, init_params="", params="tmcw", **options)
+        peer.weights_ = states.weights.reshape(shape)
+        peer._init = lambda *_: (
+            peer._init_covar_priors() or peer._fix_priors_shape()
+        )  # skips a k-means that it discards
+    peer.n_features, peer.startprob_, peer.transmat_ = states.means.shape[1], np.eye(N_STATES)[0], start.transitions
+    peer.means_, peer.covars_ = (
+        states.means.reshape(*shape, -1),
+        states.covariances.reshape(*shape, *states.covariances.shape[1:]),
+    )
+    return peer
+
+
+def classifier_rows(shape, n_sequences, length, kind, n_components):
+    values = cepstra(n_sequences * length)
+    X, y = np.split(values, n_sequences), np.arange(n_sequences) * 2 // n_sequences
+    ours = BakisHMMClassifier(
+        n_states=N_STATES, n_components=n_components, covariance_type=kind, max_iter=N_ITER, tol=0
+    )
+    starts, fits, predictions = list(ours.fit(X, y).models_.values()), {}, {}
+    for implementation in ("scaling", "log"):
+        models = [left_right(kind, n_components, implementation, start) for start in starts]
+
+        def fit(models=models):
+            for model, half in zip(copy.deepcopy(models), np.split(values, 2), strict=True):
+                model.fit(half, [length] * (n_sequences // 2))
+
+        def predict(models=models):
+            return np.argmax([[model.score(sequence) for model in models] for sequence in X], axis=1)
+
+        try:
+            fit(), predict()
+        except ValueError:  # scaling underflows on some data
+            continue
+        fits[f"hmmlearn, {implementation}"], predictions[f"hmmlearn, {implementation}"] = fit, predict
+    name = f"{shape}, {n_components} {kind} per state"
+    yield row(f"HMM fit of {N_ITER} iterations, {name}", lambda: ours.fit(X, y), fits)
+    yield row(f"HMM classification, {name}", lambda: ours.predict(X), predictions)
+
+
+def hmm_rows(folder, corpus):
+    for shape in [("1,000 x 50 frames", 1000, 50), ("4 x 30,000 frames", 4, 30_000)]:
+        for kind, n_components in [("diag", 1), ("full", 1), ("diag", 4)]:
+            yield from classifier_rows(*shape, kind, n_components)

@@ -1,0 +1,113 @@
+"""From audio to labels and events, against the few lines that a user would write."""
+
+import librosa
+import numpy as np
+import python_speech_features as psf
+import scipy.fft
+import soundfile
+from features import bare_ffts, with_librosa, with_psf
+from scipy.ndimage import uniform_filter1d
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.mixture import GaussianMixture
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from timing import audio, on_two_threads, row
+
+import audioverify as av
+from audioverify import datasets, presets
+
+
+def with_deltas(cepstra):
+    return np.vstack([cepstra, *(librosa.feature.delta(cepstra, width=7, order=order) for order in (1, 2))]).T
+
+
+class GluedVerifier(ClassifierMixin, BaseEstimator):
+    def __init__(self, n_components=8):
+        self.n_components = n_components
+
+    def fit(self, X, y):
+        self.classes_ = np.unique(y)
+        frames = [np.vstack([x for x, label in zip(X, y, strict=True) if label == own]) for own in self.classes_]
+        options = {"covariance_type": "diag", "reg_covar": 1e-2, "tol": 0.01, "random_state": 0}
+        self.mixtures_ = [GaussianMixture(self.n_components, **options).fit(values) for values in frames]
+        return self
+
+    def ratios(self, frames):
+        return self.mixtures_[1].score_samples(frames) - self.mixtures_[0].score_samples(frames)
+
+    def decision_function(self, X):
+        return np.array([self.ratios(frames).mean() for frames in X])
+
+
+def rows(folder, corpus):
+    clips, labels = datasets.make_clips(["glass"])
+    ours = make_pipeline(av.MFCCTransformer(n_mfcc=13), av.TwoClassGMMVerifier(), av.HangoverSmoother()).fit(
+        clips, labels
+    )
+    glued = GluedVerifier().fit([with_deltas(with_librosa(samples)) for samples, _ in clips], labels)
+    hour = folder / "hour.wav"
+    soundfile.write(hour, audio(3600), 16_000)
+
+    def glued_events():
+        with scipy.fft.set_workers(2):
+            ratios = glued.ratios(with_deltas(with_librosa(soundfile.read(hour, dtype="float32")[0])))
+        return np.flatnonzero(np.diff(uniform_filter1d(ratios, 20) > 0))
+
+    def floor():
+        bare_ffts(sum(len(block) for block in soundfile.blocks(hour, 2**20, dtype="int16")) // 160, 512)
+
+    for peers in ({"librosa, GaussianMixture": glued_events}, {"floor: reading, bare FFTs": floor}):
+        yield row("An hour of 16 kHz WAV to events", lambda: ours.predict([hour]), peers)
+
+    def glued_clip(samples):
+        cepstra = with_psf(samples)
+        slopes = psf.delta(cepstra, 3)
+        return glued.ratios(np.hstack([cepstra, slopes, psf.delta(slopes, 3)])).mean()
+
+    clip, classifier = audio(1), ours[:-1]
+    peers = {
+        "librosa, GaussianMixture": lambda: glued.ratios(with_deltas(with_librosa(clip))).mean(),
+        "python_speech_features, GaussianMixture": lambda: glued_clip(clip),
+    }
+    yield row("`predict` on one clip of 1 s", lambda: classifier.predict([(clip, 16_000)]), peers)
+
+    def live(model):
+        stream = av.EventStream(model, 16_000)
+        return [stream.push(block) for block in blocks]
+
+    blocks = np.split(audio(30), 300)
+    peers = {"python_speech_features, GaussianMixture": lambda: [glued_clip(block) for block in blocks]}
+    yield row("A 100 ms block through `EventStream`", lambda: live(ours), peers, per=len(blocks))
+
+    scene, events = datasets.make_soundscape(["alarm", "cough", "glass", "knock", "rattle"], n_events=8)
+    paper, samples = presets.ait_detector().fit([scene], [events]), (audio(3600, 22_050), 22_050)
+    peers = {"floor: its own features": lambda: paper[0].transform([samples])}
+    yield row("An hour through `presets.ait_detector()`, 5 classes", lambda: paper.predict([samples]), peers)
+    many = make_pipeline(av.MFCCTransformer(), av.HierarchicalAED()).fit([scene], [events])
+    yield row("An hour through `HierarchicalAED`, 5 classes", lambda: many.predict([hour]))
+
+    detector = av.EventDetector(progress=False).fit(clips, labels)
+    yield row("`EventDetector.fit`, 10 clips and 40 s of background", lambda: clone(detector).fit(clips, labels))
+    yield row("An hour through `EventDetector`", lambda: detector.predict([hour]))
+    yield row("A 100 ms block through `EventStream` on `EventDetector`", lambda: live(detector), per=len(blocks))
+
+
+def search_rows(folder, corpus):
+    if corpus is None:
+        return
+    paths = sorted((corpus / "esc10").glob("*/*.ogg"))
+    y, grid = [path.parent.name == "dog" for path in paths], {"n_components": [2, 4, 8, 16, 32]}
+
+    def ours(n_jobs=None):
+        features = av.MFCCTransformer(n_mfcc=13).fit_transform(paths)
+        GridSearchCV(av.TwoClassGMMVerifier(), grid, scoring=av.eer_scorer, cv=5, n_jobs=n_jobs).fit(features, y)
+
+    def glued():
+        features = on_two_threads(
+            lambda path: with_deltas(with_librosa(*librosa.load(path, sr=None), 1103, 441)), paths
+        )
+        GridSearchCV(GluedVerifier(), grid, scoring=av.eer_scorer, cv=5, n_jobs=2).fit(features, y)
+
+    name = "`GridSearchCV(n_jobs=2)`, 5 mixture counts x 5 folds, 400 ESC-10 files"
+    yield row(name, lambda: ours(2), {"librosa, GaussianMixture, `n_jobs=2`": glued}, memory=False)
+    yield row(name, lambda: ours(2), {"itself, `n_jobs=1`": ours}, memory=False)

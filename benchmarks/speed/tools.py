@@ -1,0 +1,86 @@
+"""Metrics, files, the command line, and starting up."""
+
+import os
+import pickle
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import sed_eval
+import soundfile
+from timing import audio, readable, row
+
+import audioverify as av
+from audioverify import datasets, metrics, presets
+
+FIRST_CALL = """
+import time
+import audioverify as av
+from sklearn.pipeline import make_pipeline
+clips, labels = av.datasets.make_clips(["glass"], n_clips=3)
+def run():
+    start = time.perf_counter()
+    make_pipeline(av.MFCCTransformer(), {}).fit(clips, labels).predict(clips)
+    return time.perf_counter() - start
+print(run() - run())
+"""
+
+
+def random_events(count, seed):
+    rng = np.random.default_rng(seed)
+    onsets = np.arange(count) + rng.uniform(0, 0.3, count)
+    return [av.Event(onset, onset + 0.5, "abc"[rng.integers(3)]) for onset in onsets.tolist()]
+
+
+def with_sed_eval(true, found):
+    lists = [
+        [{"onset": e.onset, "offset": e.offset, "event_label": e.label} for e in events] for events in (true, found)
+    ]
+    sed_eval.sound_event.EventBasedMetrics(list("abc")).evaluate(*lists)
+
+
+def python(*arguments, **environment):
+    command = [sys.executable, *map(str, arguments)]
+    return subprocess.run(command, check=True, capture_output=True, env=os.environ | environment).stdout
+
+
+def size_rows(path, count):
+    true, found = random_events(count, 0), random_events(count, 1)
+    yield row(
+        f"`detection_report`, {count:,} events against as many", lambda: metrics.detection_report([true], [found])
+    )
+    peers = {"pandas": lambda: pd.DataFrame(true).to_csv(path)}
+    yield row(f"`write_events`, {count:,} rows", lambda: av.write_events(true, path), peers)
+    av.write_events(true, path)
+    peers = {"pandas, unchecked": lambda: list(map(av.Event._make, pd.read_csv(path).itertuples(index=False)))}
+    yield row(f"`read_events`, {count:,} rows", lambda: av.read_events(path), peers)
+
+
+def rows(folder, corpus):
+    true, found = random_events(300, 0), random_events(300, 1)
+    peers = {"sed_eval": lambda: with_sed_eval(true, found)}
+    yield row("`event_scores`, 300 events against as many", lambda: metrics.event_scores([true], [found]), peers)
+    for count in (10_000, 100_000):
+        yield from size_rows(folder / "events.csv", count)
+
+    model, path = presets.two_class_verifier().fit(*datasets.make_clips(["glass"])), folder / "model.av"
+    yield row("`save_model`", lambda: av.save_model(model, path), {"pickle, unsafe": lambda: pickle.dumps(model)})
+    yield row("`load_model`", lambda: av.load_model(path))
+    soundfile.write(folder / "hour.wav", audio(3600), 16_000)
+    yield row("`audioverify --help`", lambda: python("-m", "audioverify", "--help"), memory=False)
+    detect = "-m", "audioverify", "detect", path, folder / "hour.wav"
+    yield row("`audioverify detect`, an hour of WAV", lambda: python(*detect), memory=False)
+
+
+def start_rows(folder, corpus):
+    peers = {"`import sklearn`": lambda: python("-c", "import sklearn")}
+    yield row("`import audioverify`", lambda: python("-c", "import audioverify"), peers, memory=False)
+    everything = "from audioverify import EventDetector, MFCCTransformer, TwoClassGMMVerifier"
+    yield row("Importing the estimators", lambda: python("-c", everything), peers, memory=False)
+    for index, steps in enumerate(
+        ["av.TwoClassGMMVerifier(), av.HangoverSmoother()", "av.HierarchicalAED()", "av.NetworkAED(n_steps=9)"]
+    ):
+        for when in ("after installing", "in a later process"):
+            extra = float(python("-c", FIRST_CALL.format(steps), NUMBA_CACHE_DIR=str(folder / str(index))))
+            yield f"| Extra time of the first call of `{steps[3:].partition('(')[0]}` {when} | {readable(extra)} | | | | | |"

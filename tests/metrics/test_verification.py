@@ -1,0 +1,50 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_curve
+from sklearn.model_selection import TunedThresholdClassifierCV
+
+from audioverify.metrics import eer_scorer, eer_threshold, eer_threshold_scorer, equal_error_rate, error_rates
+
+scores = st.lists(st.integers(-5, 5), min_size=1, max_size=30)
+
+
+@given(negatives=scores, positives=scores)
+def test_the_eer_is_the_most_balanced_point_of_the_roc_curve(negatives, positives):
+    y, values = [0] * len(negatives) + [1] * len(positives), negatives + positives
+    false_alarms, hits, _ = roc_curve(y, values, drop_intermediate=False)
+    best = min(zip(np.abs(false_alarms + hits - 1).round(9), (false_alarms + 1 - hits) / 2, strict=True))[1]
+    assert equal_error_rate(y, values) == pytest.approx(best)
+    assert np.mean(error_rates(y, values, eer_threshold(y, values))) == pytest.approx(best)
+
+
+def test_ties_and_perfect_separation_give_finite_thresholds():
+    assert (equal_error_rate([0, 1], [3, 3]), eer_threshold([0, 1], [3, 3])) == (0.5, 3)
+    assert (equal_error_rate([0, 0, 1], [1, 2, 10]), eer_threshold([0, 0, 1], [1, 2, 10])) == (0, 6)
+
+
+def test_a_background_that_sorts_last_is_not_guessed_to_be_positive():
+    with pytest.raises(ValueError, match="pos_label='alarm' for score_samples"):
+        equal_error_rate(["alarm", "background"], [5, 1])
+    assert equal_error_rate(["alarm", "background"], [5, 1], pos_label="alarm") == 0
+
+
+@pytest.mark.parametrize(("y", "values", "message"), [([1, 1], [0, 1], "two classes"), ([0, 1], [0, np.nan], "NaN")])
+def test_bad_input(y, values, message):
+    with pytest.raises(ValueError, match=message):
+        equal_error_rate(y, values)
+
+
+@pytest.mark.parametrize("labels", [[0, 1], [0.0, 1.0], ["background", "alarm"]])
+def test_the_scorers(labels):
+    codes = np.repeat([0, 1], [900, 100])
+    X, y = np.random.default_rng(0).normal(2 * codes)[:, None], np.array(labels)[codes]
+    eer = equal_error_rate(codes, X[:, 0])
+    model = LogisticRegression().fit(X, y)
+    assert eer_scorer(model, X, y) == pytest.approx(-eer)
+    tuned = TunedThresholdClassifierCV(model, scoring=eer_threshold_scorer, cv="prefit", refit=False).fit(X, y)
+    assert eer_threshold_scorer(tuned, X, y) == pytest.approx(-eer, abs=0.015)
+    with pytest.raises(ValueError, match="use eer_threshold_scorer"):
+        TunedThresholdClassifierCV(LogisticRegression(), scoring=eer_scorer).fit(X, y)
