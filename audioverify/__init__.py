@@ -8,8 +8,34 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from . import datasets as datasets
     from . import metrics as metrics
+    from . import plots as plots
     from . import presets as presets
     from .audio import AudioWarning as AudioWarning
+    from .audio import cut_event as cut_event
+    from .audio import read_audio as read_audio
+    from .core import Event as Event
+    from .core import Frames as Frames
+    from .detection import EventDetector as EventDetector
+    from .detection import EventStream as EventStream
+    from .detection import PerSite as PerSite
+    from .detection import index_files as index_files
+    from .events import DurationDecoder as DurationDecoder
+    from .events import HangoverSmoother as HangoverSmoother
+    from .features import Framewise as Framewise
+    from .features import MFCCTransformer as MFCCTransformer
+    from .files import load_folder as load_folder
+    from .files import load_model as load_model
+    from .files import read_events as read_events
+    from .files import save_model as save_model
+    from .files import write_events as write_events
+    from .metrics import eer_scorer as eer_scorer
+    from .metrics import eer_threshold_scorer as eer_threshold_scorer
+    from .metrics import event_f_scorer as event_f_scorer
+    from .scoring import BakisHMMClassifier as BakisHMMClassifier
+    from .scoring import HierarchicalAED as HierarchicalAED
+    from .scoring import NetworkAED as NetworkAED
+    from .scoring import OneClassGMMVerifier as OneClassGMMVerifier
+    from .scoring import TwoClassGMMVerifier as TwoClassGMMVerifier
 
 # Names are imported at first use, so that the command line starts without loading scikit-learn.
 _HOMES = {

@@ -88,6 +88,8 @@ def find_audio(folder: str | os.PathLike[str]) -> list[Path]:
             continue
         if not entry.is_dir():
             found += [entry] if entry.suffix.lower() in AUDIO_SUFFIXES else []
+        elif not os.access(entry, os.R_OK | os.X_OK):
+            found.append(entry)  # reading it will say why it cannot be, and the rest can go on
         elif not entry.parent.resolve().is_relative_to(entry.resolve()):  # a link back up would never end
             found += find_audio(entry)
     return found
@@ -129,10 +131,10 @@ def _slices(samples: np.ndarray, start: int, size: int) -> Blocks:
 def _unreadable(path: Path, cause: str) -> Exception:
     if not path.exists():
         return FileNotFoundError(f"Cannot read {path}: there is no such file. Check the name and the working folder.")
-    if path.is_dir():
-        return IsADirectoryError(f"Cannot read {path}: it is a folder. Pass the files in it, or use load_folder.")
     if not os.access(path, os.R_OK):
         return PermissionError(f"Cannot read {path}: permission is denied.")
+    if path.is_dir():
+        return IsADirectoryError(f"Cannot read {path}: it is a folder. Pass the files in it, or use load_folder.")
     if not path.stat().st_size:
         return ValueError(f"Cannot read {path}: the file is empty.")
     return ValueError(f"Cannot read {path} as audio: {cause} If it holds sound, convert it to WAV or FLAC.")

@@ -5,10 +5,9 @@ from __future__ import annotations
 from argparse import Namespace
 
 from ..audio import duration
-from ..core import Event, check_number
+from ..core import Event, check_number, setting_of
 from ..files import load_folder, load_model
 from ..metrics import detection_report
-from ..metrics._scorer import _setting
 from ._messages import Indexing, say
 
 
@@ -27,7 +26,7 @@ def run(options: Namespace) -> int:
         raise ValueError(f"None of the recordings in {options.folder} could be read.")
     if indexing.status:
         say(f"warning: the report covers only {len(found)} of {len(X)} recordings.")
-    background = options.background or _setting(model, "background_")
+    background = options.background or setting_of(model, "background_")
     # Folders and tables give labels as text, also where the model's are numbers.
     report = detection_report(
         [truth[path] if isinstance(truth[path], str) else _as_text(truth[path]) for path in found],

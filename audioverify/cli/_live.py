@@ -10,8 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ..audio import AudioWarning, check_rate
-from ..audio._source import MAX_CHANNELS
+from ..audio import MAX_CHANNELS, AudioWarning, check_rate
 from ..core import Event, check_number
 from ..detection import EventStream
 from ._arguments import SAMPLE_TYPES

@@ -9,7 +9,8 @@ from ._joiner import Joiner
 from ._kernels import kernel
 from ._labels import ROUNDING, Targets, check_detection_targets, check_targets
 from ._sequences import Sequences, ragged
-from ._threads import serial_blas, spans, thread_map, threaded
+from ._steps import setting_of, steps_of
+from ._threads import serial_blas, spans, thread_map, threaded, threads
 
 __all__ = [
     "BACKGROUND",
@@ -40,8 +41,11 @@ __all__ = [
     "kernel",
     "ragged",
     "serial_blas",
+    "setting_of",
     "spans",
+    "steps_of",
     "thread_map",
     "threaded",
+    "threads",
     "timed",
 ]

@@ -35,7 +35,8 @@ class Joiner:
     ) -> None:
         self._min_gap, self._min_length = count_hops(min_gap, hop_length), count_hops(min_duration, hop_length)
         self._respect_starts = respect_starts
-        self.delay = (self._min_gap + self._min_length - 1) * hop_length
+        self.delay = (self._min_length + (self._min_gap - 1 if self._min_length > 1 else 0)) * hop_length
+        self.linger = max(0.0, self._min_gap * hop_length - self.delay)  # how much longer an end can take to show
         self._position = 0
         self._runs: list[_Run] = []  # those not yet handed on
         self._open: dict[int, _Run] = {}  # per class, the run that may still grow

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import functools
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar, copy_context
 from typing import Any, TypeVar, cast
 
@@ -90,21 +90,28 @@ def thread_map(function: Callable[[Item], Result], items: Sequence[Item]) -> lis
         return results
 
 
+@contextmanager
+def threads(n_jobs: int | None) -> Iterator[None]:
+    """Allow so many threads within. None leaves it to the caller, and in the end to what BLAS may use."""
+    allowed = _allowed.get()
+    if n_jobs is not None and allowed != 0:
+        check_number(n_jobs, "n_jobs", whole=True)
+        allowed = n_jobs if n_jobs > 0 else effective_n_jobs(n_jobs)
+    token = _allowed.set(allowed)
+    try:
+        with serial_blas:
+            yield
+    finally:
+        _allowed.reset(token)
+
+
 def threaded(method: Method) -> Method:
-    """Run an estimator's method on the threads that its ``n_jobs`` allows; None means as many as BLAS may use."""
+    """Run an estimator's method on the threads that its ``n_jobs`` allows."""
 
     @functools.wraps(method)
     def wrapper(self: Any, *args: Any, **kwargs: Any) -> Any:
-        allowed = _allowed.get()
-        if self.n_jobs is not None and allowed != 0:
-            check_number(self.n_jobs, "n_jobs", whole=True)
-            allowed = self.n_jobs if self.n_jobs > 0 else effective_n_jobs(self.n_jobs)
-        token = _allowed.set(allowed)
-        try:
-            with serial_blas:
-                return method(self, *args, **kwargs)
-        finally:
-            _allowed.reset(token)
+        with threads(self.n_jobs):
+            return method(self, *args, **kwargs)
 
     return cast(Method, wrapper)
 

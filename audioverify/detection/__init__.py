@@ -1,10 +1,11 @@
 """Whole detectors, and running them on live feeds and archives."""
 
 from ._archive import IndexedFile, index_files, list_files
+from ._chains import detect, score_blocks, works_in_blocks
 from ._detector import EventDetector
 from ._operating import OperatingPoint
 from ._per_site import PerSite
-from ._stream import EventStream, detect
+from ._stream import EventStream
 
 __all__ = [
     "EventDetector",
@@ -15,4 +16,6 @@ __all__ = [
     "detect",
     "index_files",
     "list_files",
+    "score_blocks",
+    "works_in_blocks",
 ]

@@ -15,8 +15,8 @@ from typing import Any, NamedTuple
 from joblib import Parallel, delayed
 
 from ..audio import AudioWarning, find_audio, is_path
-from ..core import Event, check_number, serial_blas, threaded
-from ._stream import _steps, detect
+from ..core import Event, check_number, serial_blas, setting_of, threaded
+from ._chains import detect, event_steps
 
 Paths = str | os.PathLike | Iterable[str | os.PathLike]
 
@@ -70,7 +70,7 @@ def index_files(model: Any, paths: Paths, *, n_jobs: int | None = -1, progress: 
     Cannot read lost.wav: there is no such file. Check the name and the working folder.
     """
     check_number(n_jobs, "n_jobs", whole=True, optional=True)
-    _steps(getattr(model, "global_estimator_", model))  # a wrong model is not the fault of each file
+    event_steps(setting_of(model, "global_estimator_") or model)  # a wrong model is not the fault of each file
     files = list_files(paths)
     indexer = _Indexer(model, n_jobs if len(files) == 1 else 1, _this_process())
     parallel = Parallel(n_jobs, prefer="threads", return_as="generator_unordered", batch_size=1)

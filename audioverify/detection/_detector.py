@@ -19,9 +19,9 @@ from ..events import HangoverSmoother
 from ..features import MFCCTransformer
 from ..metrics import EventScoreMixin
 from ..scoring import USUAL_COST, NetworkAED, sustained_classes, usual_steps
+from ._chains import detect
 from ._material import N_PARTS, Material
 from ._operating import OperatingPoint, best_point, held_out_counts, operating_points, point_within
-from ._stream import detect
 
 _N_FOLDS = 2
 _HELD_OUT_STEPS = 0.5  # the share of training that comes before the held-out material joins in

@@ -52,10 +52,11 @@ def held_out_counts(pipeline: Any, material: Material, features: Sequence[Frames
         return np.array([scores.n_matched, scores.n_true, scores.n_detected, n_false_alarms])
 
     counts, layout = np.zeros((len(COSTS), 4), int), material.layout(features)
-    real = [piece for piece in examples if not piece.is_clip] + backgrounds
-    for index, is_clip in dict.fromkeys((piece.recording, piece.is_clip) for piece in real):
+    truths: dict[tuple[int, bool], list[Any]] = {(piece.recording, piece.is_clip): [] for piece in backgrounds}
+    for piece in (example for example in examples if not example.is_clip):
+        truths.setdefault((piece.recording, False), []).append((piece.onset, piece.offset, piece.label))
+    for (index, is_clip), truth in truths.items():
         (parts, is_quiet), edges = layout[index], features[index].edges
-        truth = [(piece.onset, piece.offset, piece.label) for piece in examples if piece.recording == index]
         for row, events in zip(counts, at_each_cost(features[index]), strict=True):
             middles = edges[1:-1].searchsorted([(event.onset + event.offset) / 2 for event in events])
             own = [
@@ -68,10 +69,10 @@ def held_out_counts(pipeline: Any, material: Material, features: Sequence[Frames
         usual = max(0.25, min(4.0, 2 * float(np.median([piece.duration for piece, _ in sounds]))))
         labels, waves = [piece.label for piece, _ in sounds], [wave for _, wave in sounds]
         gap = (2 * usual, 4 * usual) if model.sustained_ else (usual, 2 * usual + 1)
-        scenes, truths = make_scenes(
+        scenes, annotations = make_scenes(
             waves, labels, [wave for _, wave in noises], snrs=_SNRS, gap=gap, random_state=seed
         )
-        for frames, events in zip(transformer.transform(scenes), truths, strict=True):
+        for frames, events in zip(transformer.transform(scenes), annotations, strict=True):
             counts += [count(events, found, 0) for found in at_each_cost(frames)]
     return counts
 

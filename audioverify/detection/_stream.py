@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.pipeline import Pipeline
-from sklearn.utils.validation import check_is_fitted
 
-from ..audio import Recording, check_rate, open_recording, with_rate
-from ..core import Chain, Event, serial_blas, spans
-from ..features import MFCCTransformer
+from ..audio import check_rate
+from ..core import Event, spans, threads
+from ._chains import chain_of, event_steps
 
 _MAX_BLOCK = 1 << 21
 
@@ -30,8 +27,9 @@ class EventStream:
     Attributes
     ----------
     delay : float
-        The most seconds of audio after an onset until the event is in ``ongoing``, or after its end until ``push``
-        returns it. The length of a block adds to it.
+        The most seconds of audio from an onset until the event is in ``ongoing``. The length of a block adds to it.
+    end_delay : float
+        The same from the end of an event until ``push`` returns it.
 
     Examples
     --------
@@ -46,8 +44,10 @@ class EventStream:
 
     def __init__(self, model: Any, sample_rate: int) -> None:
         self.sample_rate = check_rate(sample_rate, "sample_rate")
-        self._chain = _event_chain(_steps(model), "The stream", self.sample_rate)
+        steps = event_steps(model)
+        self._chain, self._n_jobs = chain_of(steps, "The stream", self.sample_rate), steps[0].n_jobs
         self.delay = self._chain.delay
+        self.end_delay = self.delay + self._chain.last.linger
         self._n_samples = 0
         self._channel_shape: tuple[int, ...] | None = None
         self._is_closed = False
@@ -75,7 +75,7 @@ class EventStream:
                 "The axis order is (n_samples, n_channels)."
             )
         events = []
-        with serial_blas:
+        with threads(self._n_jobs):
             for span in spans(0, len(block), _MAX_BLOCK):
                 events += self._chain.push(block[span], False)
                 self._n_samples += span.stop - span.start
@@ -87,43 +87,3 @@ class EventStream:
         has_rest = self._n_samples > 0 and not self._is_closed
         self._is_closed = True
         return self._chain.push(np.zeros(0, np.float32), True) if has_rest else []
-
-
-def detect(model: Any, recording: Recording, name: str = "The recording") -> Iterator[Event]:
-    """The events of one recording as they are found, in memory that does not grow with its length."""
-    steps = _steps(model.model_for(recording) if hasattr(model, "model_for") else model)
-    with open_recording(with_rate(recording, steps[0].input_rate), name) as source:
-        chain = _event_chain(steps, source.name, source.rate)
-        for block, last in source.blocks(0, source.block_size):
-            with serial_blas:
-                events = chain.push(block, last)
-            yield from events
-
-
-def _steps(model: Any) -> list[Any]:
-    """The steps of a model from audio to events, checked to work in blocks."""
-    steps = _flattened(model)
-    if not isinstance(steps[0], MFCCTransformer) or not hasattr(steps[-1], "_event_processor"):
-        raise ValueError(
-            "The model must be an EventDetector, or a pipeline from MFCCTransformer to a step that gives events, such "
-            f"as HangoverSmoother; got {[type(step).__name__ for step in steps]}. Of a PerSite, take one site's model."
-        )
-    for step in steps[1:-1]:
-        if not hasattr(step, "_processor"):
-            raise ValueError(f"{type(step).__name__} cannot work in blocks. Wrap a transformer of rows in Framewise.")
-    return steps
-
-
-def _flattened(model: Any) -> list[Any]:
-    if isinstance(model, Pipeline):
-        return [part for _, step in model.steps if step not in (None, "passthrough") for part in _flattened(step)]
-    check_is_fitted(model)
-    inner = getattr(model, "best_estimator_", getattr(model, "pipeline_", None))
-    return [model] if inner is None else _flattened(inner)
-
-
-def _event_chain(steps: list[Any], name: str, rate: int) -> Chain:
-    features, *middle, last = steps
-    hop_length = features.hop_length_
-    scorers = (step._processor(hop_length) for step in middle)
-    return Chain([features._processor(name, rate), *scorers, last._event_processor(hop_length)])

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from .. import audio
-from ..core import Frames, check_number, is_label
+from ..core import Frames, check_number, is_label, setting_of
 from ._event_based import event_scores
 
 
@@ -22,12 +22,12 @@ class EventFScorer:
         y_pred = estimator.predict(X)
         if len(y_true) != len(y_pred):
             raise ValueError(f"y needs one item for each of the {len(y_pred)} recordings, got {len(y_true)}.")
-        rate = _setting(estimator, "input_rate")
+        rate = setting_of(estimator, "input_rate")
         durations = [
             _duration(recording, rate) if is_label(true) or is_label(detected) else None
             for recording, true, detected in zip(X, y_true, y_pred, strict=True)
         ]
-        background = _setting(estimator, "background_")
+        background = setting_of(estimator, "background_")
         return event_scores(
             y_true, y_pred, collar=self.collar, offsets=self.offsets, durations=durations, background=background
         ).f_score
@@ -65,17 +65,3 @@ def _duration(recording: Any, input_rate: int | None) -> float:
     return (
         recording.duration if isinstance(recording, Frames) else audio.duration(audio.with_rate(recording, input_rate))
     )
-
-
-def _setting(estimator: Any, name: str) -> Any:
-    """The attribute of that name on the first part of the estimator that sets it."""
-    values = (getattr(part, name, None) for part in _parts(estimator))
-    return next((value for value in values if value is not None), None)
-
-
-def _parts(estimator: Any) -> Iterator[Any]:
-    yield estimator
-    if hasattr(estimator, "best_estimator_"):
-        yield from _parts(estimator.best_estimator_)
-    for _, step in getattr(estimator, "steps", ()):
-        yield from _parts(step)

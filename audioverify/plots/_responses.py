@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..audio import Recording, duration, open_recording
-from ..core import Chain, Event, Frames, Label, is_background, is_label, serial_blas
-from ..detection import detect
-from ..detection._stream import _flattened
-from ..features import MFCCTransformer
+from .. import audio
+from ..audio import Recording, duration
+from ..core import Event, Frames, Label, is_background, is_label, setting_of, steps_of
+from ..detection import detect, score_blocks, works_in_blocks
 
 
 def verification_scores(estimator: Any, X: Any, pos_label: Label) -> tuple[np.ndarray, float, Label]:
@@ -46,7 +44,7 @@ def positives(y_true: ArrayLike, pos_label: Label) -> np.ndarray:
 
 def find_events(estimator: Any, recording: Recording) -> list[Event]:
     """The detections in one recording, which is read in blocks if the model allows it."""
-    if _works_in_blocks(_scoring_steps(estimator)) and hasattr(_flattened(estimator)[-1], "_event_processor"):
+    if works_in_blocks(_scoring_steps(estimator)) and hasattr(steps_of(estimator)[-1], "_event_processor"):
         return list(detect(estimator, recording))
     events = estimator.predict([recording])[0]
     if is_label(events):
@@ -57,7 +55,7 @@ def find_events(estimator: Any, recording: Recording) -> list[Event]:
 def find_margin(estimator: Any, recording: Recording) -> Frames:
     """The :func:`best_margin` of one recording. Features and scores last for one block, if the model allows it."""
     steps = _scoring_steps(estimator)
-    blocks = _score_blocks(steps, recording) if _works_in_blocks(steps) else _transform(steps, [recording])
+    blocks = score_blocks(steps, recording) if works_in_blocks(steps) else _transform(steps, [recording])
     return Frames.join([best_margin(block) for block in blocks])
 
 
@@ -75,9 +73,7 @@ def best_margin(scores: Frames) -> Frames:
 
 def with_rate(estimator: Any, recording: Recording) -> Recording:
     """The recording; bare samples are paired with the rate that the model states for them."""
-    is_bare = isinstance(recording, np.ndarray) and recording.dtype != object
-    rate = getattr(_flattened(estimator)[0], "input_rate", None) if is_bare else None
-    return recording if rate is None else (recording, rate)
+    return audio.with_rate(recording, setting_of(estimator, "input_rate"))
 
 
 def length_of(recording: Recording) -> float:
@@ -87,7 +83,7 @@ def length_of(recording: Recording) -> float:
 
 def _scoring_steps(estimator: Any) -> list[Any]:
     """The steps of a model, without a last one that only turns scores into events."""
-    *steps, last = _flattened(estimator)
+    *steps, last = steps_of(estimator)
     return steps if steps and hasattr(last, "_event_processor") and not hasattr(last, "transform") else [*steps, last]
 
 
@@ -95,18 +91,3 @@ def _transform(steps: list[Any], X: Any) -> Any:
     for step in steps:
         X = step.transform(X)
     return X
-
-
-def _works_in_blocks(steps: list[Any]) -> bool:
-    return isinstance(steps[0], MFCCTransformer) and all(hasattr(step, "_processor") for step in steps)
-
-
-def _score_blocks(steps: list[Any], recording: Recording) -> Iterator[Frames]:
-    features, *scorers = steps
-    with open_recording(recording) as source:
-        later = [step._processor(features.hop_length_) for step in scorers]
-        chain = Chain([features._processor(source.name, source.rate), *later])
-        for block, last in source.blocks(0, source.block_size):
-            with serial_blas:
-                scores = chain.push(block, last)
-            yield scores

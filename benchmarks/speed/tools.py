@@ -83,4 +83,5 @@ def start_rows(folder, corpus):
     ):
         for when in ("after installing", "in a later process"):
             extra = float(python("-c", FIRST_CALL.format(steps), NUMBA_CACHE_DIR=str(folder / str(index))))
-            yield f"| Extra time of the first call of `{steps[3:].partition('(')[0]}` {when} | {readable(extra)} | | | | | |"
+            name = f"Extra time of the first call of `{steps[3:].partition('(')[0]}` {when}"
+            yield f"| {name} | {readable(extra)} | | | | | |"

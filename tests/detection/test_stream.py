@@ -51,7 +51,7 @@ def test_onsets_and_ends_are_known_within_the_stated_delay(model):
     for first in range(0, len(SAMPLES), 160):
         ended = stream.push(SAMPLES[first : first + 160])
         for event in ended:
-            assert stream.time - event.offset <= stream.delay + 0.0101
+            assert stream.time - event.offset <= stream.end_delay + 0.0101
         for onset in {event.onset for event in stream.ongoing + ended} - seen:
             assert stream.time - onset <= stream.delay + 0.0101
             seen.add(onset)

@@ -17,8 +17,14 @@ def features(wave, rate=RATE, **settings):
 
 @pytest.mark.parametrize(
     ("rate", "length", "hop", "n_fft"),
-    [(16_000, 0.025, 0.01, 512), (16_000, 0.02, 0.02, 512), (22_050, 2048 / 22_050, 512 / 22_050, 2048)]
-    + [(44_100, 0.025, 0.01, 2048), (96_000, 0.025, 0.01, 4096), (8000, 0.025, 0.04, 256)],
+    [
+        (16_000, 0.025, 0.01, 512),
+        (16_000, 0.02, 0.02, 512),
+        (22_050, 2048 / 22_050, 512 / 22_050, 2048),
+        (44_100, 0.025, 0.01, 2048),
+        (96_000, 0.025, 0.01, 4096),
+        (8000, 0.025, 0.04, 256),
+    ],
 )
 @pytest.mark.parametrize(
     ("energy", "window", "lifter", "preemphasis"), [(True, "rectangular", 22, 0.97), (False, "hamming", 0, 0.9)]
@@ -111,8 +117,18 @@ def test_bare_arrays_take_the_stated_rate():
 
 @pytest.mark.parametrize(
     "setting",
-    [{"frame_length": 400}, {"hop_length": 0}, {"n_mfcc": 27}, {"deltas": 3}, {"window": "box"}, {"channels": -1}]
-    + [{"max_frequency": 9000}, {"sample_rate": 16.0}, {"channels": []}, {"n_jobs": 0}],
+    [
+        {"frame_length": 400},
+        {"hop_length": 0},
+        {"n_mfcc": 27},
+        {"deltas": 3},
+        {"window": "box"},
+        {"channels": -1},
+        {"max_frequency": 9000},
+        {"sample_rate": 16.0},
+        {"channels": []},
+        {"n_jobs": 0},
+    ],
     ids=str,
 )
 def test_bad_parameters_are_named(setting):

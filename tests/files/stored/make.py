@@ -56,8 +56,7 @@ def models():
     yield "label_search", search(pipe(verifier()), av.eer_scorer).fit(*one)
     yield "event_search", search(pipe(verifier(), av.HangoverSmoother()), av.event_f_scorer).fit(*one)
     yield "per_site", av.PerSite(pipe(tree()), site_of=site_of).fit(*two)
-    if hasattr(av, "EventDetector"):
-        yield "event_detector", av.EventDetector(random_state=0).fit(*two)
+    yield "event_detector", av.EventDetector(n_steps=100).fit(*two)
 
 
 def main():

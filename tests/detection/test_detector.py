@@ -1,0 +1,170 @@
+import itertools
+import pickle
+
+import numpy as np
+import pytest
+import soundfile
+from sklearn.base import clone
+
+from audioverify import EventDetector, EventStream, datasets, metrics
+from audioverify.core import check_targets
+from audioverify.detection import OperatingPoint
+from audioverify.detection._material import NEVER, Material
+from audioverify.detection._operating import COSTS, best_point, point_within
+
+RATE = 16_000
+SCENE, TRUTH = datasets.make_soundscape(["glass"], snr=5, random_state=1)
+
+
+@pytest.fixture(scope="module")
+def detector(glass_clips):
+    return EventDetector(n_steps=120).fit(*glass_clips)
+
+
+def times(events):
+    return [event[:3] for event in events]
+
+
+def test_clips_teach_it_to_find_fainter_sounds_and_to_say_how_well(detector):
+    assert metrics.event_scores([TRUTH], detector.predict([SCENE]), offsets=False).f_score == 1
+    assert detector.operating_point_.f_score > 0.8
+    assert (detector.n_held_out_, detector.held_out_hours_) == (4, pytest.approx(16 / 3600))
+
+
+def test_the_pipeline_a_stream_and_a_pickle_give_the_same(detector):
+    expected, stream = times(detector.predict([SCENE])[0]), EventStream(detector, RATE)
+    live = [event for block in np.array_split(SCENE[0], 97) for event in stream.push(block)] + stream.close()
+    assert times(live) == times(detector.pipeline_.predict([SCENE])[0]) == expected
+    assert times(pickle.loads(pickle.dumps(detector)).predict([SCENE])[0]) == expected
+    assert times(detector.pipeline_[-1].predict(detector.score_samples([SCENE]))[0]) == expected
+    assert stream.delay < 2
+
+
+def test_long_recordings_are_scored_alike_in_any_blocks(detector):
+    samples, stream = np.tile(SCENE[0], 12), EventStream(detector, RATE)
+    live = [event for block in np.array_split(samples, 29) for event in stream.push(block)] + stream.close()
+    assert times(live) == times(detector.predict([(samples, RATE)])[0])
+    assert len(live) == 12 * len(TRUTH)
+
+
+@pytest.mark.parametrize("gain", [2.0**-7, 2.0**12])
+def test_level_does_not_decide(detector, gain):
+    assert times(detector.predict([(SCENE[0] * gain, RATE)])[0]) == times(detector.predict([SCENE])[0])
+
+
+def test_neither_the_level_of_each_training_clip_nor_n_jobs_changes_the_model(glass_clips):
+    clips, labels = glass_clips
+    scaled = [(samples * 4.0 ** (index % 3), rate) for index, (samples, rate) in enumerate(clips)]
+    model = EventDetector(n_steps=4, event_cost=0.4)
+    plain, louder = (clone(model).fit(X, labels).pipeline_[1].networks_[0].output for X in (clips, scaled))
+    np.testing.assert_allclose(louder, plain, atol=1e-3)
+    np.testing.assert_array_equal(model.set_params(n_jobs=1).fit(clips, labels).pipeline_[1].networks_[0].output, plain)
+
+
+def test_isolated_clips_very_loud_sounds_and_silence(detector):
+    loud, truth = datasets.make_soundscape(["glass"], n_events=2, snr=50, random_state=4)
+    clip, rate = datasets.make_clips(["glass"], n_clips=1, random_state=4)[0][0]
+    X = [loud, (clip, rate), (np.pad(clip, 30_000), rate), (np.zeros(30_000), rate), (clip[:9], rate)]
+    assert [len(events) for events in detector.predict(X)] == [len(truth), 1, 1, 0, 0]
+
+
+def test_the_operating_point_moves_without_training(detector):
+    moved = pickle.loads(pickle.dumps(detector))
+    assert moved.set_operating_point(event_cost=100).predict([SCENE])[0] == []
+    with pytest.warns(UserWarning, match="too little background to vouch for false_alarms_per_hour=1: .* takes 180"):
+        moved.set_operating_point(false_alarms_per_hour=1)
+    assert moved.operating_point_.event_cost > detector.operating_point_.event_cost
+    assert moved.set_operating_point().operating_point_ == detector.operating_point_
+
+
+def test_a_budget_takes_the_most_recall_that_it_allows():
+    points = [OperatingPoint(cost, 0, 0, 1 / (1 + cost), 4 / cost) for cost in COSTS]
+    assert point_within(points, 10.001, hours=1, n_examples=9).false_alarms_per_hour == pytest.approx(10)
+    with pytest.warns(UserWarning, match="No operating point kept"):
+        assert point_within(points, 0.1, hours=99, n_examples=9) == points[-1]
+
+
+def test_the_best_f_score_needs_more_examples_the_further_it_is_from_the_usual_cost():
+    points = [OperatingPoint(cost, 0.8 + 0.02 * np.isclose(cost, 1.6), 0, 0, 0) for cost in COSTS]
+    assert [best_point(points, n).event_cost for n in (4, 400)] == pytest.approx([0.4, 1.6])
+
+
+def test_annotated_files_of_many_classes(scenes, tmp_path):
+    paths = [tmp_path / f"{index}.flac" for index in range(4)]
+    for path, (samples, rate) in zip(paths, scenes[0], strict=True):
+        soundfile.write(path, samples, rate)
+    detector = EventDetector(n_steps=200).fit(paths[:3], scenes[1][:3])
+    assert detector.score(paths[3:], scenes[1][3:]) == 1
+
+
+def test_notes_of_50_ms_get_a_short_hop():
+    def song(seed):
+        notes = [(np.sin(np.arange(800) * pitch) * np.hanning(800) ** 0.2, RATE) for pitch in np.tile([0.5, 1.1], 15)]
+        room = [datasets.make_background(5, random_state=seed)]
+        return datasets.make_scenes(notes, ["low", "high"] * 15, room, snrs=[10], gap=(0.03, 0.2), random_state=seed)
+
+    with pytest.warns(UserWarning, match="No class has two examples"):  # the notes are copies of two
+        detector = EventDetector(n_steps=150).fit(*song(0))
+    X, y = song(1)
+    assert metrics.event_scores(y, detector.predict(X), collar=0.01).f_score == 1
+
+
+def test_an_alarm_of_five_minutes_stays_one_event():
+    def alarm(seconds, pitch):
+        return (0.02 * np.sin(np.arange(seconds * RATE) * pitch + np.sin(np.arange(seconds * RATE) / 900) * 50), RATE)
+
+    rooms = [datasets.make_background(20, random_state=seed) for seed in range(3)]
+    detector = EventDetector(n_steps=150).fit([alarm(30, 0.40), alarm(30, 0.42), *rooms[:2]], [1, 1, 0, 0])
+    X, y = datasets.make_scenes([alarm(300, 0.41)], [1], rooms[2:], snrs=[10], gap=(20, 20))
+    assert metrics.event_scores(y, detector.predict(X), collar=0.5).f_score == 1
+    assert detector.predict(X)[0][0].offset == pytest.approx(320, abs=1)
+
+
+def material_of(X, y):
+    return Material(X, check_targets(y, len(X)), RATE, None)
+
+
+def test_copies_of_an_example_are_held_out_together_and_so_is_unbroken_background():
+    sounds = [(datasets.make_sound("cough", random_state=seed)[0][:6000], RATE) for seed in range(6)]
+    X, y = datasets.make_scenes(sounds, ["cough"] * 6, [datasets.make_background(30)], snrs=[20, 10, 5])
+    material = material_of(X, y)
+    parts = {}
+    for example in material.examples:
+        which = np.argmax([material.read(example, 1)[0] @ sound for sound, _ in sounds])
+        parts.setdefault(which, set()).add(example.part)
+    assert sorted(map(list, parts.values())) == [[0], [0], [1], [1], [2], [2]]
+    assert [part for part, _ in itertools.groupby(piece.part for piece in material.backgrounds)] == [0, 1, 2]
+
+
+def test_the_quiet_ends_of_a_clip_are_not_its_sound():
+    sound, room = datasets.make_sound("alarm")[0], datasets.make_background(8)[0]
+    padded = np.pad(sound, (2 * RATE, len(room) - len(sound) - 2 * RATE))
+    material = material_of([(padded, RATE), (padded + room / 2, RATE), (room, RATE)], ["alarm", "alarm", "background"])
+    np.testing.assert_allclose(
+        [(e.onset, e.duration) for e in material.examples], [(2, len(sound) / RATE)] * 2, atol=0.05
+    )
+
+
+def test_one_example_works_with_a_warning(glass_clips):
+    clips, labels = (items[5:] for items in glass_clips)
+    assert material_of(clips, labels).examples[0].part == NEVER
+    with pytest.warns(UserWarning, match="No class has two examples"):
+        detector = EventDetector(n_steps=100, input_rate=RATE).fit([samples for samples, _ in clips], labels)
+    recording, truth = datasets.make_soundscape(["glass"], n_events=2, random_state=1)
+    assert metrics.event_scores([truth], detector.predict([recording[0]]), offsets=False).recall == 1
+
+
+@pytest.mark.parametrize(
+    ("chosen", "options", "message"),
+    [
+        (slice(0, 6), {}, 'Add recordings without events, labelled "background"'),
+        (slice(6, 12), {}, "Add clips or annotations of the sound to find"),
+        (slice(12), {"false_alarms_per_hour": 1, "event_cost": 1}, "not both"),
+        (slice(12), {"sustained": ["alarm"]}, "sustained must be"),
+        (slice(12), {"hop_length": -1}, "hop_length"),
+        (slice(12), {"snr_range": (9, 0)}, r"snr_range\[1\]"),
+    ],
+)
+def test_it_says_what_is_missing_or_wrong(glass_clips, chosen, options, message):
+    with pytest.raises(ValueError, match=message):
+        EventDetector(**options).fit(*(items[chosen] for items in glass_clips))
