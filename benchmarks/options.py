@@ -115,7 +115,7 @@ def changing_background(corpus):
 if __name__ == "__main__":
     if len(sys.argv) != 2:
         raise SystemExit("Usage: python benchmarks/options.py CORPUS")
-    warnings.filterwarnings("ignore", "A class has only one|No class has two|There is too little|No operating point")
+    warnings.filterwarnings("ignore", "A class has only one|Each of the classes|There is too little|No operating point")
     folder = Path(sys.argv[1])
     estimates(folder, few_examples(folder))
     changing_background(folder)

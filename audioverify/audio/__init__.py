@@ -1,6 +1,5 @@
 """Audio in: files and arrays, read, mixed down and resampled in blocks."""
 
-from ..core import ROUNDING
 from ._recordings import (
     AUDIO_SUFFIXES,
     Recording,
@@ -18,7 +17,6 @@ from ._source import MAX_CHANNELS, AudioWarning, Source, check_rate
 __all__ = [
     "AUDIO_SUFFIXES",
     "MAX_CHANNELS",
-    "ROUNDING",
     "AudioWarning",
     "Channels",
     "Recording",

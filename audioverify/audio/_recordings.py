@@ -82,17 +82,20 @@ def sample_rates(recordings: Iterable[Recording]) -> Iterator[int]:
 
 def find_audio(folder: str | os.PathLike[str]) -> list[Path]:
     """The audio files at any depth below a folder, sorted, without hidden and system files."""
-    found = []
-    for entry in sorted(Path(folder).expanduser().iterdir()):
+    return list(_walk(Path(folder).expanduser(), visited=set()))
+
+
+def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:
+    visited.add(folder.resolve())  # links may lead to a folder twice, or round in circles
+    for entry in sorted(folder.iterdir()):
         if entry.name.startswith(".") or entry.name in _SYSTEM_FOLDERS:
             continue
         if not entry.is_dir():
-            found += [entry] if entry.suffix.lower() in AUDIO_SUFFIXES else []
+            yield from [entry] if entry.suffix.lower() in AUDIO_SUFFIXES else []
         elif not os.access(entry, os.R_OK | os.X_OK):
-            found.append(entry)  # reading it will say why it cannot be, and the rest can go on
-        elif not entry.parent.resolve().is_relative_to(entry.resolve()):  # a link back up would never end
-            found += find_audio(entry)
-    return found
+            yield entry  # reading it will say why it cannot be, and the rest can go on
+        elif entry.resolve() not in visited and not folder.resolve().is_relative_to(entry.resolve()):
+            yield from _walk(entry, visited)
 
 
 def _has_rate(recording: Any) -> bool:

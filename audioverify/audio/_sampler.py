@@ -11,7 +11,7 @@ import soxr
 
 from ..core import check_number, kernel
 from ._recordings import Recording, open_recording
-from ._source import AudioWarning, check_channel_count
+from ._source import AudioWarning, check_channel_count, check_rate
 
 Channels = int | Sequence[int] | None
 
@@ -112,6 +112,7 @@ def read_audio(
     ((4000,), 8000)
     """
     check_channels(channels)
+    sample_rate = None if sample_rate is None else check_rate(sample_rate, "sample_rate")
     check_number(onset, "onset", at_least=0)
     check_number(offset, "offset", at_least=onset, optional=True)
     with open_recording(recording) as source:

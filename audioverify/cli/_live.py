@@ -6,6 +6,7 @@ import sys
 import warnings
 from argparse import Namespace
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
 
 import numpy as np
@@ -57,7 +58,7 @@ def _blocks(source: Any, sample_type: str, n_channels: int) -> Iterator[np.ndarr
     """Samples of shape (n, n_channels) as soon as they come. A read may end in the middle of one."""
     step = np.dtype(sample_type).itemsize * n_channels
     held, is_first = b"", True
-    while received := source.read1(_MAX_READ):
+    for received in _reads(source):
         if is_first and received.startswith(_HEADERS):
             raise ValueError("Standard input is an audio file, not raw PCM. Use arecord -t raw, or ffmpeg -f s16le.")
         held, is_first = held + received, False
@@ -67,6 +68,18 @@ def _blocks(source: Any, sample_type: str, n_channels: int) -> Iterator[np.ndarr
         held = held[whole:]
     if held:
         warnings.warn("Standard input ends within a sample. Check --sample-format and --channels.", AudioWarning, 2)
+
+
+def _reads(source: Any) -> Iterator[bytes]:
+    """The bytes as they come. A thread waits for them, since a blocked read can sleep through a signal."""
+    reader = ThreadPoolExecutor(1)
+    while True:
+        read = reader.submit(source.read1, _MAX_READ)
+        while not wait([read], timeout=0.2).done:
+            pass
+        if not read.result():
+            return
+        yield read.result()
 
 
 def _as_numbers(samples: np.ndarray) -> np.ndarray:

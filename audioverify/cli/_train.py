@@ -34,7 +34,9 @@ def _model(options: Namespace) -> Any:
         pipeline = getattr(audioverify.presets, PRESETS[options.preset])(background=options.background)
         pipeline[1].set_params(random_state=options.seed)
         return pipeline
-    detector = audioverify.EventDetector(background=options.background, random_state=options.seed)
-    if options.false_alarms_per_hour is not None:
-        detector.set_params(false_alarms_per_hour=options.false_alarms_per_hour)
-    return detector
+    return audioverify.EventDetector(
+        false_alarms_per_hour=options.false_alarms_per_hour,
+        background=options.background,
+        progress=not options.quiet,
+        random_state=options.seed,
+    )

@@ -1,16 +1,27 @@
 """The data that passes between steps, and the machinery that all steps share."""
 
-from ._batch import Batch, Segments, check_batch
+from ._batch import Batch, FramesTransformer, Segments, check_batch
 from ._blocks import Chain, Processor, Sliding
 from ._checks import check_choice, check_number
-from ._events import BACKGROUND, Event, Label, as_event, as_events, find_columns, is_background, is_label
-from ._frames import Frames, Grid, count_hops, timed
+from ._events import (
+    BACKGROUND,
+    Event,
+    Label,
+    as_event,
+    as_events,
+    find_columns,
+    is_background,
+    is_event,
+    is_label,
+    sorted_labels,
+)
+from ._frames import Frames, Grid, count_hops, owners, timed
 from ._joiner import Joiner
 from ._kernels import kernel
 from ._labels import ROUNDING, Targets, check_detection_targets, check_targets
 from ._sequences import Sequences, ragged
 from ._steps import setting_of, steps_of
-from ._threads import serial_blas, spans, thread_map, threaded, threads
+from ._threads import spans, thread_map, threaded, threads
 
 __all__ = [
     "BACKGROUND",
@@ -19,6 +30,7 @@ __all__ = [
     "Chain",
     "Event",
     "Frames",
+    "FramesTransformer",
     "Grid",
     "Joiner",
     "Label",
@@ -37,11 +49,13 @@ __all__ = [
     "count_hops",
     "find_columns",
     "is_background",
+    "is_event",
     "is_label",
     "kernel",
+    "owners",
     "ragged",
-    "serial_blas",
     "setting_of",
+    "sorted_labels",
     "spans",
     "steps_of",
     "thread_map",

@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 import math
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import validate_data
 
 from ._blocks import Processor
-from ._frames import Frames
+from ._frames import Frames, owners
 from ._labels import Targets
 from ._sequences import Sequences, ragged
 from ._threads import thread_map
+
+_SPILL = 8  # frames of background that may be just the edges of events
+_N_PIECES = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +32,15 @@ class Segments:
 
     def where(self, chosen: np.ndarray) -> Segments:
         return Segments(self.sequences.where(chosen), self.codes[chosen], self.recordings[chosen])
+
+    def with_pieces_of(self, code: int) -> Segments:
+        """If a class is one long segment, that in pieces, so that some of it can be held out."""
+        (own,), bounds = np.nonzero(self.codes == code), self.sequences.bounds
+        if len(own) > 1:
+            return self
+        cuts = np.union1d(bounds, np.linspace(bounds[own[0]], bounds[own[0] + 1], _N_PIECES + 1).astype(np.int64))
+        sources = bounds.searchsorted(cuts[:-1], side="right") - 1
+        return Segments(Sequences(self.sequences.values, cuts), self.codes[sources], self.recordings[sources])
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,8 +76,14 @@ class Batch:
         else:
             segments = Segments(self.audible(), np.searchsorted(targets.classes, targets.items), np.arange(len(self)))
         segments = segments.where(segments.sequences.lengths > 0)
-        for label in np.delete(targets.classes, segments.codes).tolist():
-            raise ValueError(f"The class {label!r} has no audio, or only digital silence. Add a recording of it.")
+        if missing := np.delete(targets.classes, segments.codes).tolist():
+            raise ValueError(f"The class {missing[0]!r} has no audio, or only digital silence. Add a recording of it.")
+        quiet = segments.sequences.lengths[segments.codes == targets.background]
+        if targets.has_events and quiet.max() <= _SPILL and any(frames.silent[:-1].any() for frames in self.recordings):
+            message = (
+                "The background is nearly all digital silence, so any sound will count as an event. Add real noise."
+            )
+            warnings.warn(message, stacklevel=4)
         return segments
 
     def process(self, start: Callable[[float | None], Processor]) -> np.ndarray:
@@ -73,14 +93,20 @@ class Batch:
 
     def _parts(self, targets: Targets, index: int) -> list[tuple[int, np.ndarray]]:
         frames = self.recordings[index]
-        edges, times, parts = frames.edges, frames.times, []
-        for onset, offset, code in targets.segments(index, edges[-1]):
-            first, stop = np.searchsorted(times, (onset, offset))
-            if first == stop and code != targets.background and offset >= edges[0]:  # shorter than a hop
-                first = np.searchsorted(edges[1:-1], (onset + offset) / 2, side="right")
-                stop = first + 1
-            parts.append((code, _audible(frames[first:stop])))
-        return parts
+        edges = frames.edges
+        return [
+            (code, _audible(frames[owners(edges, onset, offset)]))
+            for onset, offset, code in targets.segments(index, edges[-1])
+            if offset >= edges[0] and (code != targets.background or offset - onset >= (self.hop_length or 0) / 2)
+        ]
+
+
+class FramesTransformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+    """A transformer whose output is :class:`Frames` per recording, which no data frame can hold."""
+
+    def set_output(self, *, transform: str | None = None) -> Self:
+        """Accepted, so that a pipeline can be configured as a whole, and without effect."""
+        return self
 
 
 def check_batch(estimator: Any, X: Any, *, reset: bool) -> Batch:

@@ -57,6 +57,17 @@ def is_label(item: object) -> bool:
     return isinstance(item, (str, bytes, int, float, np.generic))
 
 
+def is_event(item: object) -> bool:
+    """Whether an item of a list is one event, as opposed to a list of them."""
+    return isinstance(item, (tuple, list, np.ndarray)) and len(item) > 0 and is_label(item[0])
+
+
+def sorted_labels(labels: Iterable[Label]) -> list[Label]:
+    """Each label once, as a plain Python value: numbers in order, then strings."""
+    plain = {label.item() if isinstance(label, np.generic) else label for label in labels}
+    return sorted(plain, key=lambda label: (isinstance(label, str), label))
+
+
 def find_columns(names: Iterable[object]) -> dict[str, int]:
     """The position of each known field among the column names of a table."""
     plain = [_plain_name(name) for name in names]

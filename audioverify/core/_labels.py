@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
-from ._events import BACKGROUND, Event, Label, as_events, is_background, is_label
+from ._events import BACKGROUND, Event, Label, as_events, is_background, is_event, is_label, sorted_labels
 
 ROUNDING = 0.1  # seconds by which an annotation may overshoot its recording and merely be clipped
 
@@ -40,7 +40,7 @@ class Targets:
                     f"y[{index}], event {row}: it ends at {event.offset:g} s, but the recording lasts {duration:g} s."
                 )
         covered = 0.0
-        for onset, offset, label, _ in sorted(item, key=lambda event: event[:2]):
+        for onset, offset, label, _ in _merged(item):
             if label != classes[self.background]:
                 if min(onset, duration) > covered:
                     yield covered, min(onset, duration), self.background
@@ -54,16 +54,23 @@ def check_targets(y: Any, n_recordings: int, background: Label = None) -> Target
     """Check ``y``, and find its classes and which of them is the background."""
     if y is None:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")
-    if is_label(y) or _is_event(y) or (hasattr(y, "columns") and len(y.columns) > 1):
-        raise ValueError("y needs a label or a list of events for each recording. Wrap a single one in a list.")
-    items: Any = y if isinstance(y, (list, tuple)) else np.asarray(y)
-    if len(items) and _is_event(items[0]):
+    if is_label(y) or isinstance(y, Mapping | Event) or (hasattr(y, "columns") and len(y.columns) > 1):
+        raise ValueError("y must be a list with a label or a list of events for each recording. Wrap one in a list.")
+    items: Any = (
+        y if isinstance(y, (list, tuple)) else np.asarray(y).ravel() if hasattr(y, "columns") else np.asarray(y)
+    )
+    if len(items) and isinstance(items[0], tuple) and is_event(items[0]):
         raise ValueError("y is one list of events, but needs one for each recording. Wrap it in a list: [events].")
     if len(items) != n_recordings:
         raise ValueError(f"X and y have inconsistent numbers of samples: {n_recordings} and {len(items)}.")
 
     is_plain = isinstance(items, np.ndarray) and items.dtype != object and items.ndim < 3 and items.size > 0
+    for index, item in enumerate(() if is_plain else items):
+        if item is None or (is_label(item) and item != item):
+            raise ValueError(f"y[{index}] is missing ({item}). Label that recording, or leave it out.")
     if is_plain or all(is_label(item) for item in items):
+        if not is_plain and len({isinstance(item, str) for item in items}) > 1:
+            raise ValueError(f"y mixes strings and numbers as labels: {sorted_labels(items)}.")
         items = column_or_1d(items, warn=True)
         if items.dtype == object or items.dtype.kind == "f":
             check_classification_targets(items)
@@ -81,18 +88,17 @@ def check_targets(y: Any, n_recordings: int, background: Label = None) -> Target
         labels = list({*labels, *named})
     if not named and background is not None:
         raise ValueError(f"background={background!r} is not among the classes in y, {labels}.")
-    labels.sort(key=lambda label: (isinstance(label, str), label))
+    labels = sorted_labels(labels)
+    named = named or (labels[:1] if len(labels) == 2 and labels[0] == 0 else [])
     is_mixed = isinstance(labels[0], str) != isinstance(labels[-1], str)
     classes = np.array(labels, object if is_mixed else None) if has_events else np.unique(items)
     return Targets(items, classes, labels.index(named[0]) if named else None)
 
 
 def check_detection_targets(y: Any, n_recordings: int, background: Label = None) -> Targets:
-    """Check a ``y`` that must have both events and background. Of labels that are numbers, 0 is the background."""
+    """Check a ``y`` that must have both events and background."""
     targets = check_targets(y, n_recordings, background)
     labels = targets.classes.tolist()
-    if targets.background is None and 0 in labels:
-        targets = Targets(targets.items, targets.classes, labels.index(0))
     hint = "If this is a fold of cross-validation on clips that are sorted by class, pass cv=StratifiedKFold(...)."
     if targets.background is None:
         raise ValueError(
@@ -107,14 +113,24 @@ def check_detection_targets(y: Any, n_recordings: int, background: Label = None)
     return targets
 
 
+def _merged(events: list[Event]) -> list[Event]:
+    """In order of onset. A mark that lies mostly within an earlier one of its class is part of that event."""
+    result: list[Event] = []
+    latest: dict[Label, int] = {}
+    for event in sorted(events, key=lambda event: event[:2]):
+        earlier = result[latest[event.label]] if event.label in latest else None
+        if earlier and earlier.offset > (event.onset + event.offset) / 2:
+            result[latest[event.label]] = earlier._replace(offset=max(earlier.offset, event.offset))
+        else:
+            latest[event.label] = len(result)
+            result.append(event)
+    return result
+
+
 def _implied_background(items: Sequence[Any]) -> Label:
     """Clips labelled 0 or False are background beside annotated recordings, unless events bear that label."""
     in_events = any(event.label == 0 for item in items if not is_label(item) for event in item)
     return BACKGROUND if in_events else next((item for item in items if is_label(item) and item == 0), BACKGROUND)
-
-
-def _is_event(item: Any) -> bool:
-    return isinstance(item, Event) or (isinstance(item, tuple) and len(item) == 3 and isinstance(item[0], float))
 
 
 def _events(item: Any, name: str) -> list[Event]:

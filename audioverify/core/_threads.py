@@ -60,14 +60,14 @@ class _SerialBlas:
                     self._limit.close()
 
 
-serial_blas = _SerialBlas()
+_serial_blas = _SerialBlas()
 
 
 def thread_map(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """``map`` on the allowed threads. A call from inside another stays on its own thread."""
     if _allowed.get() == 0:
         return [function(item) for item in items]
-    with serial_blas as default:
+    with _serial_blas as default:
         n_threads = min(_allowed.get() or default, len(items))
         if n_threads <= 1:
             return [function(item) for item in items]
@@ -92,14 +92,15 @@ def thread_map(function: Callable[[Item], Result], items: Sequence[Item]) -> lis
 
 @contextmanager
 def threads(n_jobs: int | None) -> Iterator[None]:
-    """Allow so many threads within. None leaves it to the caller, and in the end to what BLAS may use."""
+    """Allow at most so many threads within. None leaves it to the caller, and in the end to what BLAS may use."""
     allowed = _allowed.get()
     if n_jobs is not None and allowed != 0:
         check_number(n_jobs, "n_jobs", whole=True)
-        allowed = n_jobs if n_jobs > 0 else effective_n_jobs(n_jobs)
+        asked = n_jobs if n_jobs > 0 else effective_n_jobs(n_jobs)
+        allowed = min(asked, allowed or asked)
     token = _allowed.set(allowed)
     try:
-        with serial_blas:
+        with _serial_blas:
             yield
     finally:
         _allowed.reset(token)

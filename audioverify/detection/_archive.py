@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from joblib import Parallel, delayed
 
 from ..audio import AudioWarning, find_audio, is_path
-from ..core import Event, check_number, serial_blas, setting_of, threaded
+from ..core import Event, check_number, setting_of, threaded
 from ._chains import detect, event_steps
 
 Paths = str | os.PathLike | Iterable[str | os.PathLike]
@@ -116,11 +116,10 @@ class _Indexer:
 def _run(parallel: Parallel, tasks: list[Any], progress: bool) -> Iterator[IndexedFile]:
     from tqdm import tqdm
 
-    with serial_blas:  # here, since threadpoolctl lets only one thread set the limit and lift it again
-        for result, held in tqdm(parallel(tasks), total=len(tasks), unit="file", disable=not progress):
-            for warning in held:
-                warnings.warn(warning, stacklevel=2)
-            yield result
+    for result, held in tqdm(parallel(tasks), total=len(tasks), unit="file", disable=not progress):
+        for warning in held:
+            warnings.warn(warning, stacklevel=2)
+        yield result
 
 
 def _this_process() -> tuple[str, int]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Collection
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -18,13 +17,17 @@ from ..core import Label, check_detection_targets, check_number, ragged, thread_
 from ..events import HangoverSmoother
 from ..features import MFCCTransformer
 from ..metrics import EventScoreMixin
-from ..scoring import USUAL_COST, NetworkAED, sustained_classes, usual_steps
+from ..scoring import NetworkAED, sustained_classes, usual_steps
 from ._chains import detect
-from ._material import N_PARTS, Material
-from ._operating import OperatingPoint, best_point, held_out_counts, operating_points, point_within
+from ._examples import NEVER
+from ._held_out import held_out_counts
+from ._material import Material, Split
+from ._operating import OperatingPoint, best_point, operating_points, point_within
 
 _N_FOLDS = 2
-_HELD_OUT_STEPS = 0.5  # the share of training that comes before the held-out material joins in
+_HELD_OUT_STEPS = 0.25  # the share of training that comes before the held-out material joins in
+_LEAST_HELD_OUT_STEPS = 80
+_POOR_F_SCORE = 0.2
 _HOPS = 0.002, 0.032  # the shortest and the longest, in seconds
 _LONGEST_BRIDGE = 24  # hops
 
@@ -40,7 +43,7 @@ class EventDetector(EventScoreMixin, BaseEstimator):
     false_alarms_per_hour : float, optional
         A budget for the operating point. By default it is that of the best event F-score on held-out material.
     event_cost : float, optional
-        Fixes the operating point; see :class:`NetworkAED`.
+        Fixes the operating point, in the unit of :class:`NetworkAED`. After ``fit``, use :meth:`set_operating_point`.
     sample_rate, input_rate, channels
         As for :class:`MFCCTransformer`.
     hop_length : float, optional
@@ -65,8 +68,8 @@ class EventDetector(EventScoreMixin, BaseEstimator):
     classes_ : ndarray of shape (n_classes,)
     background_ : label
     operating_points_ : list of OperatingPoint
-        The held-out estimates at each cost. It is empty if no class has two examples.
-    operating_point_ : OperatingPoint or None
+        The held-out estimates at each cost.
+    operating_point_ : OperatingPoint
         The one nearest to the cost in use.
     held_out_hours_ : float
         The background behind the estimates of false alarms.
@@ -133,32 +136,27 @@ class EventDetector(EventScoreMixin, BaseEstimator):
         material = Material(recordings, targets, rate, self.channels)
         pipeline = self._assemble(material)
         transformer, model, smoother = (step for _, step in pipeline.steps)
-        features, n_steps = transformer.fit_transform(recordings), model.n_steps
-        layout, n_early = material.layout(features), max(1, round(_HELD_OUT_STEPS * n_steps))
-
-        def without(*parts: int) -> list[Any]:
-            hidden = (np.isin(own, (*parts, N_PARTS)) for own, _ in layout)
-            return [replace(frames, silent=frames.silent | mask) for frames, mask in zip(features, hidden, strict=True)]
+        split = Split(material, transformer.fit_transform(recordings), transformer.hop_length_)
+        n_steps = model.n_steps
+        n_early = max(round(_HELD_OUT_STEPS * n_steps), min(_LEAST_HELD_OUT_STEPS, (2 * n_steps + 2) // 3))
+        bar = tqdm(
+            desc="Training", total=_N_FOLDS * n_steps, leave=False, mininterval=2, delay=8, disable=not self.progress
+        )
 
         def fold(part: int) -> tuple[Any, np.ndarray]:
             probe = clone(model).set_params(n_networks=1, n_steps=n_early, random_state=model.random_state + 1 + part)
-            probe.fit(without(part), targets.items, on_step=bar.update)
-            counts = held_out_counts(
-                make_pipeline(transformer, probe, smoother), material, features, part, probe.random_state
-            )
-            return probe.networks_[0], counts
+            probe.fit(split.without(part), targets.items, on_step=bar.update)
+            return probe, held_out_counts(make_pipeline(transformer, probe, smoother), material, split, part)
 
-        with tqdm(
-            None, "Training", _N_FOLDS * n_steps, False, mininterval=2, delay=8, disable=not self.progress
-        ) as bar:
-            networks, counts = zip(*thread_map(fold, range(_N_FOLDS)), strict=True)
-            model.set_params(n_steps=max(1, n_steps - n_early))
-            model.fit(without(), targets.items, networks=networks, on_step=bar.update).set_params(n_steps=n_steps)
+        with bar:
+            probes, counts = zip(*thread_map(fold, range(_N_FOLDS)), strict=True)
+            model.fit(split.without(None), targets.items, starts=probes, on_step=bar.update)
 
         self.pipeline_, self.classes_, self.background_ = pipeline, model.classes_, model.background_
         self.n_held_out_ = sum(0 <= example.part < _N_FOLDS for example in material.examples)
-        self.held_out_hours_ = sum(piece.duration for piece in material.backgrounds if piece.part < _N_FOLDS) / 3600
+        self.held_out_hours_ = _N_FOLDS * split.hours_per_part
         self.operating_points_ = operating_points(np.sum(counts, axis=0), self.held_out_hours_)
+        _warn_of_doubts(material, self.operating_points_)
         return self.set_operating_point(false_alarms_per_hour=self.false_alarms_per_hour, event_cost=self.event_cost)
 
     def set_operating_point(
@@ -172,9 +170,7 @@ class EventDetector(EventScoreMixin, BaseEstimator):
         if false_alarms_per_hour is not None:
             event_cost = point_within(points, false_alarms_per_hour, self.held_out_hours_, self.n_held_out_).event_cost
         elif event_cost is None:
-            if not self.n_held_out_:
-                warnings.warn("No class has two examples to hold one out, so the usual cost is used.", stacklevel=2)
-            event_cost = best_point(points, self.n_held_out_).event_cost if self.n_held_out_ else USUAL_COST
+            event_cost = best_point(points, self.n_held_out_).event_cost
         self.pipeline_[1].event_cost = event_cost
         self.operating_point_: OperatingPoint = min(points, key=lambda point: abs(point.event_cost - event_cost))
         return self
@@ -194,8 +190,8 @@ class EventDetector(EventScoreMixin, BaseEstimator):
 
     def _assemble(self, material: Material) -> Pipeline:
         """The steps, suited to how long the examples are."""
-        for name in ("hop_length", "frame_length"):
-            check_number(getattr(self, name), name, above=0, optional=True)
+        check_number(self.hop_length, "hop_length, in seconds,", above=0, at_most=1, optional=True)
+        check_number(self.frame_length, "frame_length", above=0, optional=True)
         check_number(self.n_steps, "n_steps", at_least=1, whole=True, optional=True)
         lengths = list(material.durations.values())
         hop = self.hop_length or round(float(np.clip(min(np.median(lengths) / 16, min(lengths) / 6), *_HOPS)), 4)
@@ -211,7 +207,7 @@ class EventDetector(EventScoreMixin, BaseEstimator):
                 n_mfcc=None,
                 n_mels=128 if frame_length > 0.04 else 48,  # finer than the model's bands, to shift pitch by
                 deltas=0,
-                window="hann",
+                taper="hann",
                 preemphasis=0,
                 min_frequency=material.rate / 500,
                 n_jobs=self.n_jobs,
@@ -228,6 +224,14 @@ class EventDetector(EventScoreMixin, BaseEstimator):
                 min_gap=round(bridge // hop * hop, 4) if self.min_gap is None else self.min_gap, min_duration=0
             ).fit([]),
         )
+
+
+def _warn_of_doubts(material: Material, points: list[OperatingPoint]) -> None:
+    if lone := list(dict.fromkeys(example.label for example in material.examples if example.part == NEVER)):
+        message = f"Each of the classes {lone} has only one example, so none could be held out to set the threshold by."
+        warnings.warn(message, stacklevel=4)
+    if max(point.f_score for point in points) < _POOR_F_SCORE:
+        warnings.warn("Few held-out examples were found. Check the labels, or add examples.", stacklevel=4)
 
 
 def _check_operating_point(false_alarms_per_hour: float | None, event_cost: float | None) -> None:

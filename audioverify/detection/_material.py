@@ -3,141 +3,113 @@
 from __future__ import annotations
 
 import itertools
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
+from scipy.ndimage import binary_dilation
 
-from ..audio import Channels, Recording, duration, read_audio
-from ..core import Frames, Label, Targets, is_label, thread_map
+from ..audio import Channels, Recording, read_audio
+from ..core import Frames, Targets, is_label, owners
 from ..features import MFCCTransformer
+from ._examples import N_PARTS, Piece, dealt, trimmed
 
-N_PARTS = 3  # of the material; each fold holds out one
-NEVER = -1  # the part of what is never held out
-_DB = np.log(10) / 10
-_COPY_CORRELATION, _COMPARED_SECONDS, _MOST_COMPARED = 0.35, 1.0, 500
-_SHORTEST_MARGIN = 0.25  # seconds of quiet at an end of a clip that are not part of its sound
-
-
-@dataclass(frozen=True)
-class Piece:
-    """An example, or a stretch of background."""
-
-    recording: int
-    onset: float
-    offset: float
-    label: Label
-    is_clip: bool
-    part: int = NEVER
-
-    @property
-    def duration(self) -> float:
-        return self.offset - self.onset
+_MARGIN = N_PARTS  # the part of frames that are neither example nor background, and are always hidden
+_LEAST_BACKGROUND = 0.5  # seconds
 
 
 class Material:
-    """The training recordings as ``examples`` and ``backgrounds``, each dealt to a part."""
+    """The training recordings, with their ``examples`` dealt to parts."""
 
     def __init__(self, recordings: Sequence[Recording], targets: Targets, rate: int, channels: Channels) -> None:
         self.recordings, self.rate, self._channels = recordings, rate, channels
         labels = targets.classes.tolist()
         self.background = labels[targets.background or 0]
-        pieces = [
+        meter = MFCCTransformer(sample_rate=rate, channels=channels, frame_length=0.02, n_mfcc=1, n_mels=1, deltas=0)
+        energies = meter.set_params(preemphasis=0, min_frequency=0).fit_transform(recordings)
+        self.pieces = [
             Piece(index, onset, offset, labels[code], is_label(targets.items[index]))
-            for index, length in enumerate(thread_map(duration, recordings))
-            for onset, offset, code in targets.segments(index, length)
+            for index, energy in enumerate(energies)
+            for onset, offset, code in targets.segments(index, energy.duration)
+            if not energy.silent.all()
         ]
-        self.backgrounds = list(_in_runs([piece for piece in pieces if piece.label == self.background]))
-        self.examples = self._dealt(self._trimmed([piece for piece in pieces if piece.label != self.background]))
-        lengths = defaultdict(list)
-        for example in self.examples:
-            lengths[example.label].append(example.duration)
-        self.durations = {label: float(np.median(lengths[label])) for label in labels if label != self.background}
+        examples = dealt([piece for piece in self.pieces if piece.label != self.background], self.read)
+        self.examples = [trimmed(e, energies[e.recording]) if e.is_clip else e for e in examples]
+        self.durations = {label: self._usual_duration(label) for label in labels if label != self.background}
 
-    def read(self, piece: Piece, longest: float) -> tuple[np.ndarray, int]:
+    def read(self, piece: Piece, longest: float) -> np.ndarray:
+        """The samples of a piece, up to so many seconds."""
         stretch = {"onset": piece.onset, "offset": min(piece.offset, piece.onset + longest)}
-        return read_audio(self.recordings[piece.recording], sample_rate=self.rate, channels=self._channels, **stretch)
-
-    def layout(self, features: Sequence[Frames]) -> list[tuple[np.ndarray, np.ndarray]]:
-        """Per recording and frame: the part that it belongs to, or N_PARTS in a clip's margin; and if it is quiet."""
-        times = [frames.times for frames in features]
-        result = [(np.full(len(frames), N_PARTS, np.int8), np.zeros(len(frames), bool)) for frames in features]
-        for piece in self.backgrounds + self.examples:
-            first, stop = times[piece.recording].searchsorted((piece.onset, piece.offset))
-            parts, is_quiet = (array[first : max(stop, first + 1)] for array in result[piece.recording])
-            parts[:], is_quiet[:] = piece.part, piece.label == self.background
-        return result
+        return read_audio(self.recordings[piece.recording], sample_rate=self.rate, channels=self._channels, **stretch)[
+            0
+        ]
 
     def shortest_pause(self) -> float:
         """Of the pauses between annotated events of one class, a length that few fall below."""
-        in_order = sorted(
-            (e for e in self.examples if not e.is_clip), key=lambda e: (e.recording, str(e.label), e.onset)
-        )
-        pairs = itertools.pairwise(in_order)
-        pauses = [b.onset - a.offset for a, b in pairs if (a.recording, a.label) == (b.recording, b.label)]
+        annotated = sorted((e.recording, str(e.label), e.onset, e.offset) for e in self.examples if not e.is_clip)
+        pauses = [later[2] - earlier[3] for earlier, later in itertools.pairwise(annotated) if earlier[:2] == later[:2]]
         return max(0.0, float(np.quantile(pauses, 0.05))) if pauses else np.inf
 
-    def _trimmed(self, examples: list[Piece]) -> list[Piece]:
-        """Clips without the silence or the bare noise at their ends."""
-        clips = [self.recordings[example.recording] for example in examples if example.is_clip]
-        meter = MFCCTransformer(sample_rate=self.rate, channels=self._channels, n_mfcc=1, n_mels=1, deltas=0)
-        meter.set_params(preemphasis=0, min_frequency=0)
-        energies = iter(meter.fit_transform(clips) if clips else ())
-        return [_loud_part(example, next(energies)) if example.is_clip else example for example in examples]
+    def _usual_duration(self, label: object) -> float:
+        lengths = [example.duration for example in self.examples if example.label == label]
+        if not lengths:
+            raise ValueError(f"The class {label!r} has only digital silence. Add a recording of it.")
+        if not any(lengths):
+            raise ValueError(f"All events of the class {label!r} are points in time. Mark where they end, too.")
+        return float(np.median([length for length in lengths if length]))
 
-    def _dealt(self, examples: list[Piece]) -> list[Piece]:
-        """Each class goes round the parts, with copies of a sound together. A class's only sound is never held out."""
-        alike = defaultdict(list)
-        for index, example in enumerate(examples):
-            alike[example.label, round(example.duration * 1000)].append(index)
-        originals = {index: first for same in alike.values() for index, first in self._originals(examples, same)}
-        turns: dict[Label, dict[int, int]] = defaultdict(dict)
-        for index, example in enumerate(examples):
-            turns[example.label].setdefault(originals[index], len(turns[example.label]))
+
+class Split:
+    """The material frame by frame: ``parts`` has each frame's part, and ``is_quiet`` marks the background.
+
+    The background is one unbroken run per part, so that what is held out is not next to what is trained on.
+    """
+
+    def __init__(self, material: Material, features: Sequence[Frames], hop_length: float) -> None:
+        self.features, self._examples = features, material.examples
+        self._edges = [frames.edges for frames in features]
+        self.parts = [np.full(len(frames), _MARGIN, np.int8) for frames in features]
+        self.is_quiet = [np.zeros(len(frames), bool) for frames in features]
+        backgrounds = [piece for piece in material.pieces if piece.label == material.background]
+        for piece in backgrounds + material.examples:
+            self.is_quiet[piece.recording][self._frames(piece)] = piece.label == material.background
+
+        # Next to digital silence, what sounds like background is the spill of an event.
+        heard = [
+            quiet & ~binary_dilation(f.silent, iterations=2) for f, quiet in zip(features, self.is_quiet, strict=True)
+        ]
+        total, passed = sum(int(mask.sum()) for mask in heard), 0
+        if total * hop_length < _LEAST_BACKGROUND:
+            raise ValueError(
+                f"There is only {total * hop_length:.2f} s of background that is not digital silence. "
+                f"Add recordings of the site without events, labelled {material.background!r}; a minute will do."
+            )
+        for parts, mask in zip(self.parts, heard, strict=True):
+            parts[mask] = (passed + np.arange(np.count_nonzero(mask))) * N_PARTS // total
+            passed += int(mask.sum())
+        self.hours_per_part = total * hop_length / N_PARTS / 3600
+        self.backgrounds = [run for piece in backgrounds for run in self._runs(piece)]
+        for example in material.examples:
+            self.parts[example.recording][self._frames(example)] = example.part
+
+    def without(self, part: int | None) -> list[Frames]:
+        """The features with one part hidden, as if it were silence. An example that is kept is kept whole."""
+        hidden = [(parts == part) | (parts == _MARGIN) for parts in self.parts]
+        for example in (example for example in self._examples if example.part != part):
+            hidden[example.recording][self._frames(example)] = False
         return [
-            replace(example, part=turns[example.label][originals[index]] % N_PARTS)
-            if len(turns[example.label]) > 1
-            else example
-            for index, example in enumerate(examples)
+            replace(frames, silent=frames.silent | mask) for frames, mask in zip(self.features, hidden, strict=True)
         ]
 
-    def _originals(self, examples: list[Piece], same: list[int]) -> Iterator[tuple[int, int]]:
-        """For examples of one class and length, the first with the same waveform, whatever its gain and noise."""
-        if len(same) == 1 or not examples[same[0]].duration:
-            yield from zip(same, same, strict=True)
-            return
-        firsts: list[tuple[int, np.ndarray]] = []
-        for index in same:
-            wave = np.diff(self.read(examples[index], _COMPARED_SECONDS)[0])  # so that hum does not make copies
-            wave /= np.linalg.norm(wave) + 1e-30
-            matches = (first for first, other in firsts if wave[: len(other)] @ other[: len(wave)] > _COPY_CORRELATION)
-            original = next(matches, index)
-            if original == index and len(firsts) < _MOST_COMPARED:
-                firsts.append((index, wave))
-            yield index, original
+    def _frames(self, piece: Piece) -> slice:
+        return owners(self._edges[piece.recording], piece.onset, piece.offset)
 
-
-def _loud_part(clip: Piece, energy: Frames) -> Piece:
-    levels = np.where(energy.silent, -np.inf, energy.values[:, 0] / _DB)
-    if energy.silent.all():
-        return clip
-    peak, floor = levels.max(), np.quantile(levels[~energy.silent], 0.1)
-    loud = np.flatnonzero(levels > max(peak - 40, floor + 4 if floor < peak - 15 else -np.inf))
-    onset, offset = energy.edges[[loud[0], loud[-1] + 1]].tolist()
-    return replace(
-        clip,
-        onset=onset if onset > _SHORTEST_MARGIN else clip.onset,
-        offset=offset if offset < clip.offset - _SHORTEST_MARGIN else clip.offset,
-    )
-
-
-def _in_runs(backgrounds: list[Piece]) -> Iterator[Piece]:
-    """The background in one unbroken run per part, so that what is held out is not next to what is trained on."""
-    share, passed = sum(piece.duration for piece in backgrounds) / N_PARTS, 0.0
-    for piece in backgrounds:
-        for part in range(N_PARTS):
-            start, stop = max(0.0, part * share - passed), min(piece.duration, (part + 1) * share - passed)
-            if stop - start > 1e-3:
-                yield replace(piece, onset=piece.onset + start, offset=piece.onset + stop, part=part)
-        passed += piece.duration
+    def _runs(self, piece: Piece) -> list[Piece]:
+        """The stretch of a piece of background in each part."""
+        frames, edges = self._frames(piece), self._edges[piece.recording]
+        rows = (frames.start + np.flatnonzero(self.parts[piece.recording][frames] == part) for part in range(N_PARTS))
+        return [
+            replace(piece, onset=float(edges[own[0]]), offset=float(edges[own[-1] + 1]), part=part)
+            for part, own in enumerate(rows)
+            if len(own)
+        ]

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
 from typing import Any, Self
 
 import numpy as np
@@ -27,7 +28,7 @@ class PerSite(EventScoreMixin, BaseEstimator):
     site_of : callable
         Maps a recording to its site, or to None for one that all sites share, such as an isolated event.
     n_jobs : int, optional
-        Models to train at once, through joblib.
+        Models to train at once, through joblib; by default one, on as many threads as it allows itself.
 
     Attributes
     ----------
@@ -44,16 +45,15 @@ class PerSite(EventScoreMixin, BaseEstimator):
     >>> primary_system = PerSite(presets.ait_detector(), site_of=room)
     """
 
-    def __init__(
-        self, estimator: Any, *, site_of: Callable[[Recording], Hashable] | None = None, n_jobs: int | None = None
-    ) -> None:
+    def __init__(self, estimator: Any, *, site_of: Callable[[Recording], Hashable], n_jobs: int | None = None) -> None:
         self.estimator = estimator
         self.site_of = site_of
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any = None) -> Self:
         """Train the global model and each site's."""
-        recordings, items = check_recordings(X), list(y)
+        recordings = check_recordings(X)
+        items = [None] * len(recordings) if y is None else list(y)
         sites = list(map(self._site, recordings))
         self.global_estimator_ = clone(self.estimator).fit(recordings, y)
         members = {
@@ -70,7 +70,11 @@ class PerSite(EventScoreMixin, BaseEstimator):
 
     def predict(self, X: Any) -> np.ndarray:
         """A list of :class:`Event` for each recording, from its site's model."""
-        return ragged([self.model_for(recording).predict([recording])[0] for recording in check_recordings(X)])
+        results = []
+        for index, recording in enumerate(check_recordings(X)):
+            with _naming(f"In X[{index}], taken alone"):
+                results.append(self.model_for(recording).predict([recording])[0])
+        return ragged(results)
 
     def model_for(self, recording: Recording) -> Any:
         """The fitted model that serves a recording."""
@@ -80,11 +84,18 @@ class PerSite(EventScoreMixin, BaseEstimator):
     def _site(self, recording: Recording) -> Hashable:
         if not callable(self.site_of):
             raise ValueError(f"site_of must be a function from a recording to its site, got {self.site_of!r}.")
-        return self.site_of(recording)
+        site = self.site_of(recording)
+        return site if site == site else None  # a table marks no site with NaN
 
 
 def _fit_site(estimator: Any, site: Hashable, X: list[Recording], y: list[Any]) -> Any:
-    try:
+    with _naming(f"At the site {site!r}"):
         return estimator.fit(X, y)
+
+
+@contextmanager
+def _naming(place: str) -> Iterator[None]:
+    try:
+        yield
     except ValueError as error:
-        raise ValueError(f"At the site {site!r}: {error}") from error
+        raise ValueError(f"{place}: {error}") from error

@@ -25,12 +25,14 @@ class EventFinder(EventScoreMixin, BaseEstimator):
         self._check_parameters()
         if isinstance(X, Frames):
             raise ValueError("Expected a list of score Frames, got a single one. Wrap it in a list: [scores].")
-        for scores in X:
+        for index, scores in enumerate(X):
             if not isinstance(scores, Frames):
                 raise ValueError(
                     f"{type(self).__name__} needs score Frames, got {type(scores).__name__}. Plain arrays have no "
                     "times and give no events; wrap features with Frames.from_hop(values, hop_length)."
                 )
+            if not np.isfinite(scores.values).all():
+                raise ValueError(f"X[{index}] contains NaN or infinity.")
         return Batch(list(X), is_table=False).process(self._event_processor)
 
     def _check_parameters(self) -> None:

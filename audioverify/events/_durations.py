@@ -20,7 +20,7 @@ class DurationDecoder(EventFinder):
     min_duration : float, default=0.2
         The shortest event, in seconds.
     min_gap : float, default=0.5
-        The shortest background between two events, in seconds.
+        The shortest background between two events, in seconds. One class may follow another at once.
     event_cost : float, default=0.2
         The evidence that an event must bring: its margin over the background, summed over time in seconds.
 
@@ -66,5 +66,7 @@ class _ScoreDecoder:
                 else StateChain.free([column] * count_hops(self._min_duration, self._hop_length), self._cost)
                 for column in range(len(block.columns))
             ]
-            self._decoder = LoopDecoder(chains, block.columns, background, self._hop_length, self.delay)
+            self._decoder = LoopDecoder(
+                chains, block.columns, background, self._hop_length, self.delay, max(self._min_gap, self._hop_length)
+            )
         return self._decoder.push(block, last)

@@ -20,11 +20,11 @@ class Framer:
 
     def push(self, block: np.ndarray, last: bool) -> Frames:
         hop, length = self._analysis.hop, len(self._analysis.window)
-        skipped = max(0, self._start - 1 - self._n_samples)  # where the hop is longer than a frame
-        samples = np.concatenate([self._held, block[skipped:]])
+        samples = np.concatenate([self._held, block])
         self._n_samples += len(block)
         # A frame waits for one sample beyond it, so that the last frame is always known to be the last.
-        n_frames = max(0, -((self._start + length - self._n_samples) // hop)) + last
+        needed = length if last else max(length, hop + 1)
+        n_frames = max(0, -((self._start + needed - self._n_samples) // hop)) + last
         values, silent = self._analysis(samples, n_frames)
         is_padded = last and self._start + (n_frames - 1) * hop + length > self._n_samples
         if is_padded and self._n_samples > length:  # the step down to the padding would sound like a click

@@ -5,14 +5,14 @@ from __future__ import annotations
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin, clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from ..core import Frames, Processor, Sliding, check_batch, check_targets
+from ..core import Frames, FramesTransformer, Processor, Sliding, check_batch, check_targets
 
 
-class Framewise(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+class Framewise(FramesTransformer):
     """Put a transformer of rows, such as ``StandardScaler``, PCA or LDA, between two steps.
 
     It is fitted on all frames but those of digital silence. One that needs ``y`` gets the class of each frame.

@@ -7,7 +7,6 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
@@ -21,15 +20,26 @@ from ..audio import (
     sample_rates,
     warn_narrow_band,
 )
-from ..core import Chain, Frames, Processor, Sliding, check_choice, check_number, ragged, thread_map, threaded
+from ..core import (
+    Chain,
+    Frames,
+    FramesTransformer,
+    Processor,
+    Sliding,
+    check_choice,
+    check_number,
+    ragged,
+    thread_map,
+    threaded,
+)
 from ._cepstra import MAX_FFT, Analysis, cosine_table, mel_filters
 from ._deltas import with_deltas
 from ._framer import Framer
 
-_WINDOWS: dict[str, Any] = {"hamming": np.hamming, "hann": np.hanning, "blackman": np.blackman, "rectangular": np.ones}
+_TAPERS: dict[str, Any] = {"hamming": np.hamming, "hann": np.hanning, "blackman": np.blackman, "rectangular": np.ones}
 
 
-class MFCCTransformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+class MFCCTransformer(FramesTransformer):
     """Mel-frequency cepstral coefficients: one :class:`Frames` per recording.
 
     A recording is a path or ``(samples, sample_rate)``. With equal settings the cepstra are those of
@@ -56,7 +66,8 @@ class MFCCTransformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=Non
         Add the zero-crossing rate as a last column.
     channels : int or sequence of int, optional
         The channels to average, counted from 0; by default all. A mono recording passes whatever this says.
-    window : {"hamming", "hann", "blackman", "rectangular"}, default="hamming"
+    taper : {"hamming", "hann", "blackman", "rectangular"}, default="hamming"
+        The window function.
     preemphasis : float, default=0.97
     lifter : float, default=22
         0 turns liftering off.
@@ -96,7 +107,7 @@ class MFCCTransformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=Non
         delta_reach: int = 3,
         zero_crossings: bool = False,
         channels: Channels = None,
-        window: str = "hamming",
+        taper: str = "hamming",
         preemphasis: float = 0.97,
         lifter: float = 22,
         min_frequency: float = 50,
@@ -115,7 +126,7 @@ class MFCCTransformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=Non
         self.delta_reach = delta_reach
         self.zero_crossings = zero_crossings
         self.channels = channels
-        self.window = window
+        self.taper = taper
         self.preemphasis = preemphasis
         self.lifter = lifter
         self.min_frequency = min_frequency
@@ -181,7 +192,7 @@ class MFCCTransformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=Non
     def _analysis(self) -> Analysis:
         return Analysis(
             self._samples(self.hop_length),
-            _WINDOWS[self.window](self._samples(self.frame_length)).astype(np.float32),
+            _TAPERS[self.taper](self._samples(self.frame_length)).astype(np.float32),
             float(self.preemphasis),
             self.n_fft_,
             mel_filters(self.n_mels, self.n_fft_, self.sample_rate_, *self._band),
@@ -227,7 +238,7 @@ class MFCCTransformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=Non
         check_number(self.delta_reach, "delta_reach", at_least=1, at_most=100, whole=True)
         check_choice(self.zero_crossings, "zero_crossings", (True, False))
         check_channels(self.channels)
-        check_choice(self.window, "window", tuple(_WINDOWS))
+        check_choice(self.taper, "taper", tuple(_TAPERS))
         check_number(self.preemphasis, "preemphasis", at_least=0, at_most=1)
         check_number(self.lifter, "lifter", at_least=0)
         check_number(self.min_frequency, "min_frequency", at_least=0)

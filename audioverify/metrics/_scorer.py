@@ -22,12 +22,15 @@ class EventFScorer:
         y_pred = estimator.predict(X)
         if len(y_true) != len(y_pred):
             raise ValueError(f"y needs one item for each of the {len(y_pred)} recordings, got {len(y_true)}.")
+        recordings = audio.check_recordings(X)
         rate = setting_of(estimator, "input_rate")
         durations = [
             _duration(recording, rate) if is_label(true) or is_label(detected) else None
-            for recording, true, detected in zip(X, y_true, y_pred, strict=True)
+            for recording, true, detected in zip(recordings, y_true, y_pred, strict=True)
         ]
         background = setting_of(estimator, "background_")
+        if isinstance(recordings[0], Frames) and recordings[0].background is not None:  # scores, for a last step
+            background = recordings[0].columns[recordings[0].background]
         return event_scores(
             y_true, y_pred, collar=self.collar, offsets=self.offsets, durations=durations, background=background
         ).f_score

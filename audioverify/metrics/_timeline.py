@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core import Event, Label, as_events, check_number, is_background, is_label
+from ..core import Event, Label, as_events, check_number, is_background, is_event, is_label, sorted_labels
 
 
 class Timeline(NamedTuple):
@@ -43,11 +43,11 @@ def compare(y_true: Any, y_pred: Any, durations: Any, background: Label, ignore:
     if len(y_true) != len(y_pred):
         raise ValueError(f"y_true and y_pred need one item per recording each, got {len(y_true)} and {len(y_pred)}.")
     durations = _check_durations(durations, len(y_true))
+    if background is None and {item if is_label(item) else None for item in y_true} == {0, 1}:
+        background = 0  # as the estimators take it
     true, detected = _events(y_true, durations, background, "y_true"), _events(y_pred, durations, background, "y_pred")
     found = {event.label for events in true + detected for event in events} - set(ignore)
-    kept = [label for label in found if not is_background(label, background)]
-    labels = [label.item() if isinstance(label, np.generic) else label for label in kept]
-    labels.sort(key=lambda label: (type(label).__name__, label))
+    labels = sorted_labels(label for label in found if not is_background(label, background))
     return Comparison(_timeline(true, labels), _timeline(detected, labels), labels, durations)
 
 
@@ -60,7 +60,7 @@ def _per_recording(y: Any, name: str) -> list:
     if is_label(y) or not isinstance(y, Iterable):
         raise ValueError(f"{name} must hold a list of events or a label for each recording, got {y!r}.")
     items = list(y)
-    return [items] if not items or _is_event(items[0]) else items
+    return [items] if not items or is_event(items[0]) else items
 
 
 def instants(group: np.ndarray, time: np.ndarray) -> np.ndarray:
@@ -68,10 +68,6 @@ def instants(group: np.ndarray, time: np.ndarray) -> np.ndarray:
     keys = group.astype(complex)
     keys.imag = time
     return keys
-
-
-def _is_event(item: Any) -> bool:
-    return isinstance(item, (tuple, list, np.ndarray)) and len(item) > 0 and is_label(item[0])
 
 
 def _align_by_name(y_true: Mapping, y_pred: Mapping, durations: Any) -> tuple[list, list, Any]:

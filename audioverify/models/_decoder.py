@@ -33,11 +33,18 @@ class LoopDecoder:
 
     A class's score at a frame is the margin of the best path through that class over the best through the background,
     so the largest score follows the Viterbi path. Frames are decided in fixed steps once ``lag`` more have been seen:
-    delay and memory are bounded, and the sizes of the blocks do not matter.
+    delay and memory are bounded, and the sizes of the blocks do not matter. An event goes on through digital silence
+    of less than ``dropout`` seconds.
     """
 
     def __init__(
-        self, chains: Sequence[StateChain], classes: tuple[Label, ...], background: int, hop_length: float, delay: float
+        self,
+        chains: Sequence[StateChain],
+        classes: tuple[Label, ...],
+        background: int,
+        hop_length: float,
+        delay: float,
+        dropout: float = 0.05,
     ) -> None:
         self._classes, self._background = classes, background
         n_frames = max(2, int(delay / hop_length + 1e-6))
@@ -49,6 +56,8 @@ class LoopDecoder:
         self._log_stay = np.concatenate([chain.log_stay for chain in chains])
         self._log_move = np.concatenate([chain.log_move for chain in chains])
         self._costs = np.array([chain.cost for chain in chains], float)
+        tolls = np.where(np.arange(len(chains)) == background, 0, self._costs + 1e-3) * min(1, hop_length / dropout)
+        self._hushed = -np.repeat(tolls, np.diff(self._bounds))  # each state's emission in digital silence
         self._alpha = np.full(len(self._columns), -np.inf)  # the best path to each state at the last decided frame
         self._alpha[self._bounds[background + 1] - 1] = 0.0
         self._held: list[Frames] = []
@@ -59,13 +68,23 @@ class LoopDecoder:
         ready = len(held) if last else max(0, len(held) - self._lag - 1) // self._step * self._step
         scores, starts = np.empty((ready, len(self._classes)), np.float32), np.zeros(ready, bool)
         if ready:
-            loop = self._bounds, self._columns, self._log_stay, self._log_move, self._costs, self._background
+            loop = (
+                self._bounds,
+                self._columns,
+                self._log_stay,
+                self._log_move,
+                self._costs,
+                self._hushed,
+                self._background,
+            )
             emissions = np.ascontiguousarray(held.values, np.float32)
             _decode(
                 emissions, np.ascontiguousarray(held.silent), *loop, self._step, self._lag, self._alpha, scores, starts
             )
         self._held = [held[ready:]]
-        return held[:ready].with_values(scores, self._classes, self._background, starts)
+        silent = held.silent[:ready].copy()
+        silent[silent] = scores[silent].argmax(axis=1) == self._background  # a dropout within an event is part of it
+        return Frames(scores, held[:ready].grid, self._classes, silent, self._background, starts)
 
 
 @kernel
@@ -77,6 +96,7 @@ def _decode(
     log_stay: np.ndarray,
     log_move: np.ndarray,
     costs: np.ndarray,
+    hushed: np.ndarray,
     background: int,
     step: int,
     lag: int,
@@ -86,9 +106,9 @@ def _decode(
 ) -> None:
     """Per step, a backward pass from the end of the lag meets the forward pass, which carries ``alpha`` on."""
     n_states, n_classes = len(columns), len(costs)
-    hushed, ending = np.full(n_states, _IMPOSSIBLE), np.full(n_states, _IMPOSSIBLE)
+    ending = np.full(n_states, _IMPOSSIBLE)
     for state in range(bounds[background], bounds[background + 1]):
-        hushed[state] = ending[state] = 0.0
+        ending[state] = 0.0
     for chain in range(n_classes):
         ending[bounds[chain + 1] - 1] = 0.0
     betas, ahead, best = np.empty((step + 1, n_states)), np.zeros(n_states + 1), np.empty(n_classes)

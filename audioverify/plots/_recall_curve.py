@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from ..audio import check_recordings
-from ..core import Event, as_events, check_number, is_background, is_label
+from ..core import Event, Label, as_events, check_number, is_background, is_label, setting_of
 from ._responses import length_of, with_rate
 from ._style import FAINT, add_legend, axes_or_new, literal, next_curve_style
 
@@ -70,11 +70,21 @@ class RecallCurveDisplay:
         ax : matplotlib Axes, optional
         """
         durations = [length_of(with_rate(estimator, recording)) for recording in check_recordings(X)]
-        return cls.from_predictions(y, estimator.predict(X), durations=durations, name=name, ax=ax)
+        background = setting_of(estimator, "background_")
+        return cls.from_predictions(
+            y, estimator.predict(X), durations=durations, background=background, name=name, ax=ax
+        )
 
     @classmethod
     def from_predictions(
-        cls, y_true: Any, y_pred: Any, *, durations: Any, name: str | None = None, ax: Axes | None = None
+        cls,
+        y_true: Any,
+        y_pred: Any,
+        *,
+        durations: Any,
+        background: Label = None,
+        name: str | None = None,
+        ax: Axes | None = None,
     ) -> Self:
         """Draw the curve of given detections.
 
@@ -86,6 +96,8 @@ class RecallCurveDisplay:
             For each recording, its detections with their scores.
         durations : float or sequence of float
             Seconds of each recording.
+        background : label, optional
+            By default "background" in any letter case.
         name : str, optional
         ax : matplotlib Axes, optional
         """
@@ -99,7 +111,7 @@ class RecallCurveDisplay:
             check_number(seconds, "Each of durations", above=0)
             true = as_events([(0, seconds, truth)] if is_label(truth) else truth, f"y_true[{index}]")
             detected = _scored(detections, f"y_pred[{index}]")
-            for label in {event.label for event in true + detected if not is_background(event.label)}:
+            for label in {event.label for event in true + detected if not is_background(event.label, background)}:
                 hits, alarms = _match(*([event for event in side if event.label == label] for side in (true, detected)))
                 best += hits
                 false += alarms

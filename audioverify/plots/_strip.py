@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, Self
 
 from ..audio import Recording
-from ..core import Event, Frames, Label, as_events, check_number, is_background
+from ..core import Event, Frames, Label, as_events, check_number, is_background, is_label, setting_of, sorted_labels
 from ._columns import Span
 from ._panels import draw_events, draw_margin, draw_spectrogram, draw_time_axis, stack
 from ._responses import best_margin, find_events, find_margin, length_of, with_rate
@@ -87,7 +87,7 @@ class StripDisplay:
             Fitted, and predicting events.
         recording : path, (samples, sample_rate) or Frames
             One item of the estimator's ``X``.
-        y_true : list of events, optional
+        y_true : list of events or label, optional
         spectrogram : bool, default=False
         scores : bool, default=True
             Whether to show the score against its threshold.
@@ -98,9 +98,11 @@ class StripDisplay:
             raise ValueError("spectrogram=True needs audio, got Frames. Pass the audio to from_predictions instead.")
         model = estimator.model_for(recording) if hasattr(estimator, "model_for") else estimator
         recording = with_rate(model, recording)
+        length = length_of(recording)
+        y_true = [(0, length, y_true)] if is_label(y_true) else y_true
         display = cls(
-            duration=length_of(recording),
-            y_true=None if y_true is None else _events(y_true, "y_true"),
+            duration=length,
+            y_true=None if y_true is None else _events(y_true, "y_true", setting_of(model, "background_")),
             y_pred=_events(find_events(model, recording), "The prediction"),
             margin=find_margin(model, recording) if scores else None,
             recording=recording if spectrogram else None,
@@ -153,7 +155,7 @@ class StripDisplay:
             The stretch in seconds.
         """
         events = [*(self.y_true or []), *self.y_pred]
-        span, labels = self._span(events, onset, offset), _sorted_labels(events)
+        span, labels = self._span(events, onset, offset), sorted_labels(event.label for event in events)
         heights = {
             "spectrogram": _PANEL_HEIGHT * (self.recording is not None),
             "events": _ROW_HEIGHT * max(len(labels), 2),
@@ -179,9 +181,5 @@ class StripDisplay:
         return Span(onset, min(offset or end, end))
 
 
-def _events(events: Any, name: str) -> list[Event]:
-    return [event for event in as_events(events, name) if not is_background(event.label)]
-
-
-def _sorted_labels(events: list[Event]) -> list[Label]:
-    return sorted({event.label for event in events}, key=lambda label: (isinstance(label, str), label))
+def _events(events: Any, name: str, background: Label = None) -> list[Event]:
+    return [event for event in as_events(events, name) if not is_background(event.label, background)]

@@ -46,7 +46,7 @@ class BakisHMMClassifier(ClassifierMixin, GaussianScorer):
     priors : "empirical" or dict, optional
         The classes' shares of the training recordings, or a weight by class. By default they are equal.
     window : float, default=0.2
-        The seconds over which ``transform`` averages.
+        The seconds over which ``transform`` averages each class's density, without order of states or priors.
     background : label, optional
         The class that gives no events; by default "background" in any letter case.
     variance_floor : float, default=0.25

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
@@ -15,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from ..core import (
     Batch,
     Chain,
+    FramesTransformer,
     Joiner,
     Label,
     Processor,
@@ -29,7 +29,7 @@ from ..metrics import EventScoreMixin
 from ..models import Fit, Training, feature_variances
 
 
-class FrameScorer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+class FrameScorer(FramesTransformer):
     """A transformer from feature frames to a score per class."""
 
     n_features_in_: int

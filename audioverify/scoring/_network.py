@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, Self
 
@@ -86,6 +86,8 @@ class NetworkAED(EventScorer):
     ['knock', 'knock']
     """
 
+    networks_: list[Network]
+
     def __init__(
         self,
         *,
@@ -111,16 +113,19 @@ class NetworkAED(EventScorer):
 
     @threaded
     def fit(
-        self, X: Any, y: Any, *, networks: Sequence[Network] = (), on_step: Callable[[], Any] | None = None
+        self, X: Any, y: Any, *, starts: Sequence[NetworkAED] = (), on_step: Callable[[], Any] | None = None
     ) -> Self:
         """Train the networks. An item of ``y`` is a list of events, or a label.
 
-        ``networks`` are those of an earlier fit on the same classes, to go on from. ``on_step`` is called per batch.
+        ``starts`` are shorter fits on the same classes, whose networks to go on from. ``on_step`` is called per batch.
         """
         self._check_parameters()
         batch = check_batch(self, X, reset=True)
         hop_length = timed(batch.hop_length)
-        if batch.recordings[0].columns[0] in ("energy", "mfcc0") or batch.recordings[0].values.max() > _MAX_LOG_POWER:
+        first = batch.recordings[0]
+        if {"energy", "mfcc0", "delta_mel0", "zero_crossings"} & {
+            *first.columns
+        } or first.values.max() > _MAX_LOG_POWER:
             raise ValueError("NetworkAED needs log mel bands, as from MFCCTransformer(n_mfcc=None, deltas=0).")
         targets = check_detection_targets(y, len(batch), self.background)
         labels, segments = targets.classes.tolist(), batch.segments(targets)
@@ -134,7 +139,8 @@ class NetworkAED(EventScorer):
 
         annotated, is_sustained = [not is_label(item) for item in targets.items], [s in self.sustained_ for s in sounds]
         remixer = Remixer(replace(segments, codes=codes), np.array(annotated), np.array(is_sustained), self.snr_range)
-        seed = self._seed()
+        seed, n_states = self._seed(), 1 + STATES_PER_CLASS * len(sounds)
+        begun = [(network, start.n_iter_) for start in starts for network in start.networks_]
 
         def batches(rng: np.random.Generator) -> Iterator[tuple[np.ndarray, np.ndarray]]:
             for inputs_and_states in remixer.batches(self._floor, rng):
@@ -144,13 +150,16 @@ class NetworkAED(EventScorer):
 
         def trained(index: int) -> Network:
             rng = np.random.default_rng([seed, index])
-            start = (
-                networks[index] if index < len(networks) else Network.random(1 + STATES_PER_CLASS * len(sounds), rng)
-            )
-            return train(start, batches(rng), self.n_iter_)
+            network, n_done = begun[index] if index < len(begun) else (Network.random(n_states, rng), 0)
+            return train(network, batches(rng), max(1, self.n_iter_ - n_done))
 
         self.networks_ = thread_map(trained, range(self.n_networks))
         return self
+
+    def scores_at(self, features: Frames, event_costs: Iterable[float]) -> Iterator[Frames]:
+        """The scores of one recording at each of several costs, for the work of running the networks once."""
+        emissions = self._emitter(self.hop_length_).push(features, True)
+        return (self._decoder(self.hop_length_, cost).push(emissions, True) for cost in event_costs)
 
     def _processor(self, hop_length: float | None) -> Processor:
         return Chain([self._emitter(hop_length), self._decoder(hop_length, self.event_cost)])

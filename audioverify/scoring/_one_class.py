@@ -5,15 +5,14 @@ from __future__ import annotations
 from typing import Any, Self
 
 import numpy as np
+from scipy.special import stdtrit
 from sklearn.base import OutlierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ..core import BACKGROUND, Label, Segments, Sequences, check_batch, check_number, threaded
+from ..core import BACKGROUND, Label, Segments, check_batch, check_number, threaded
 from ..models import Fit, Mixtures, Training, fit_mixture
 from ._folds import held_out_folds
 from ._verifier import Verifier
-
-_N_PIECES = 12  # into which a single recording is cut, so that some of it can be held out
 
 
 class OneClassGMMVerifier(OutlierMixin, Verifier):
@@ -21,6 +20,7 @@ class OneClassGMMVerifier(OutlierMixin, Verifier):
 
     As the last step of a pipeline it gives each recording 1 (normal) or -1. Before a :class:`HangoverSmoother`
     or a :class:`DurationDecoder` it scores windows, and the pipeline finds events labelled "anomaly".
+    Scorers such as ``eer_scorer`` need the true labels in the same form, 1 and -1.
 
     Parameters
     ----------
@@ -32,6 +32,7 @@ class OneClassGMMVerifier(OutlierMixin, Verifier):
         The seconds from one window to the next; by default one hop.
     false_alarm_rate : float, default=0.01
         The share of held-out normal recordings, and of their windows, that falls beyond the threshold.
+        For recordings, it holds at the length of those in training.
     cv : int, splitter or iterable, default=3
         The recordings to hold out. A single recording is cut into pieces.
     adaptation_time : float, optional
@@ -93,17 +94,15 @@ class OneClassGMMVerifier(OutlierMixin, Verifier):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn normal sound. All of ``X`` is taken as normal; ``y`` is ignored."""
         check_number(self.n_components, "n_components", at_least=1, whole=True)
-        check_number(self.false_alarm_rate, "false_alarm_rate", at_least=0, at_most=0.5)
+        check_number(self.false_alarm_rate, "false_alarm_rate", above=0, at_most=0.5)
         audible = check_batch(self, X, reset=True).audible()
-        n_frames = len(audible.values)
-        if not n_frames:
+        if not len(audible.values):
             raise ValueError("X has no audio other than digital silence.")
-        if np.count_nonzero(audible.lengths) == 1:
-            audible = Sequences(audible.values, np.linspace(0, n_frames, _N_PIECES + 1).astype(np.int64))
         segments = Segments(audible, np.zeros(len(audible), int), np.arange(len(audible))).where(audible.lengths > 0)
-        surprises, _, window_surprises, _ = self._cross_fit(segments, held_out_folds(self.cv, segments, len(audible)))
-        self.threshold_ = self.offset_ = float(np.quantile(-surprises, self.false_alarm_rate))
-        self.window_threshold_ = float(np.quantile(-window_surprises, self.false_alarm_rate))
+        segments = segments.with_pieces_of(0)
+        held_out = self._cross_fit(segments, held_out_folds(self.cv, segments, len(audible)))
+        self.threshold_ = self.offset_ = _lower_bound(-held_out.scores, self.false_alarm_rate)
+        self.window_threshold_ = _lower_bound(-held_out.window_scores, self.false_alarm_rate)
         return self
 
     @threaded
@@ -129,3 +128,11 @@ class OneClassGMMVerifier(OutlierMixin, Verifier):
     @property
     def _window_evidence_threshold(self) -> float:
         return -self.window_threshold_
+
+
+def _lower_bound(scores: np.ndarray, rate: float) -> float:
+    """What a share of new scores will fall below. Too few to show that are taken to be normally distributed."""
+    quantile, count = float(np.quantile(scores, rate)), len(scores)
+    if count * rate >= 1 or count < 2:
+        return quantile
+    return min(quantile, float(scores.mean() + stdtrit(count - 1, rate) * scores.std(ddof=1) * np.sqrt(1 + 1 / count)))

@@ -37,11 +37,12 @@ class Remixer:
         per_column = band_weights(self._values.shape[1]).sum(axis=1)
         totals = np.concatenate([np.exp(self._values[span]) @ per_column for span in spans(0, lengths.sum(), 8192)])
         powers, quiet = segments.sequences.means(totals, 0), lengths * (codes < 0)
-        shares = np.where(np.bincount(segments.recordings, quiet)[segments.recordings] > 0, quiet, lengths)
-        sums, counts = (
-            np.bincount(segments.recordings, part)[segments.recordings] for part in (shares * powers, shares)
-        )
-        noise_powers = sums / counts  # of each segment's recording
+
+        def over_recording(values: np.ndarray) -> np.ndarray:
+            return np.bincount(segments.recordings, values)[segments.recordings]
+
+        weights = np.where(over_recording(quiet) > 0, quiet, lengths)  # a recording's background, or else all of it
+        noise_powers = over_recording(weights * powers) / over_recording(weights)
         self._gains = np.repeat(1 / noise_powers, lengths).astype(np.float32)
         self._states = np.concatenate([_states(code, length) for code, length in zip(codes, lengths, strict=True)])
         self._real_rows = np.flatnonzero(np.repeat(is_real, lengths))

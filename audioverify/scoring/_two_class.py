@@ -131,8 +131,8 @@ class TwoClassGMMVerifier(ClassifierMixin, Verifier):
         self.background_, self.target_ = labels[::-1] if targets.background else labels
         self.background_is_known_ = targets.background is not None or not isinstance(self.background_, str)
 
-        segments = batch.segments(targets)
-        folds = held_out_folds(self.cv, segments, len(batch)) if self.threshold == "eer" else []
+        segments = batch.segments(targets).with_pieces_of(labels.index(self.background_))
+        folds = held_out_folds(self.cv, segments, len(batch)) if self.threshold == "eer" else None
         scores, codes, window_scores, window_codes = self._cross_fit(segments, folds)
         self.eer_: float | None = None
         self.window_eer_: float | None = None

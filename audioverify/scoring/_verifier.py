@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,15 @@ from ._base import GaussianScorer
 from ._evidence import AdaptingEvidence, evidence, evidence_frames
 from ._folds import Fold
 from ._windows import Windows, decide_silence
+
+
+class HeldOut(NamedTuple):
+    """Mean evidence with its class index: per segment, and per window."""
+
+    scores: np.ndarray
+    codes: np.ndarray
+    window_scores: np.ndarray
+    window_codes: np.ndarray
 
 
 class Verifier(GaussianScorer):
@@ -34,32 +43,39 @@ class Verifier(GaussianScorer):
         """The classes, the background's column, and whether that is more than a guess."""
         raise NotImplementedError
 
-    def _cross_fit(self, segments: Segments, folds: list[Fold]) -> tuple[np.ndarray, ...]:
-        """Fit the mixtures. Returns held-out evidence and its class codes, per segment and then per window.
+    def _cross_fit(self, segments: Segments, folds: list[Fold] | None) -> HeldOut:
+        """Fit the mixtures, and weigh the evidence that each fold holds out.
 
-        Without folds the evidence is on the training data. With one, the mixtures are that fold's own.
+        With one fold the mixtures are its own. With an empty list all is weighed in its place, and with None nothing.
         """
         check_number(self.n_init, "n_init", at_least=1, whole=True)
         check_number(self.adaptation_time, "adaptation_time", above=0, optional=True)
         windows, seed = Windows.of(self.window, self.step, self.hop_length_), self._seed()
         everything = np.ones(len(segments.codes), bool)
-        folds = folds or [(everything, everything)]
-        final = [(np.any([train for train, _ in folds], axis=0), ~everything)] if len(folds) > 1 else []
+        folds = folds or [(everything, everything & (folds is not None))]
 
-        def run(fold: Fold) -> tuple[Any, ...]:
-            train, test = segments.where(fold[0]), segments.where(fold[1])
-            training = self._training(train.sequences.values)
-            fits = self._fit_mixtures(train, training, seed)
-            frames = evidence(Mixtures.stack([fit.model for fit in fits]), test.sequences.values)
-            in_windows = windows.means(frames, np.zeros(len(frames), bool), test.sequences.bounds)
-            window_codes = np.repeat(test.codes, test.sequences.lengths)
-            return fits, training, test.sequences.means(frames, 0.0), test.codes, in_windows, window_codes
+        def fit(chosen: np.ndarray) -> tuple[Mixtures, list[Fit[Mixtures]], Training]:
+            own = segments.where(chosen)
+            training = self._training(own.sequences.values)
+            fits = self._fit_mixtures(own, training, seed)
+            return Mixtures.stack([fit.model for fit in fits]), fits, training
 
-        fits, trainings, *held_out = zip(*thread_map(run, final + folds), strict=True)
-        self.mixtures_ = Mixtures.stack([fit.model for fit in fits[0]])
-        self.least_variances_ = trainings[0].floor
-        self._record_convergence(fits[0])
-        return tuple(np.concatenate(parts) for parts in held_out)
+        def weigh(bank: Mixtures, test: Segments) -> HeldOut:
+            per_frame = evidence(bank, test.sequences.values)
+            in_windows = windows.means(per_frame, np.zeros(len(per_frame), bool), test.sequences.bounds)
+            return HeldOut(
+                test.sequences.means(per_frame, 0), test.codes, in_windows, test.codes.repeat(test.sequences.lengths)
+            )
+
+        sides = [train for train, _ in folds]
+        fitted = thread_map(fit, [everything, *sides] if len(folds) > 1 else sides)
+        self.mixtures_, fits, training = fitted[0]
+        self.least_variances_ = training.floor
+        self._record_convergence(fits)
+        parts = [
+            weigh(own[0], segments.where(test)) for own, (_, test) in zip(fitted[-len(folds) :], folds, strict=True)
+        ]
+        return HeldOut(*map(np.concatenate, zip(*parts, strict=True)))
 
     def _mean_evidence(self, X: Any, if_silent: float) -> np.ndarray:
         sequences = self._batch(X).audible()

@@ -52,6 +52,7 @@ def test_train_on_annotations_with_options(run):
     assert (scorer.classes_.tolist(), scorer.random_state) == (["alarm", "calm"], 5)
 
 
+@pytest.mark.filterwarnings("default:There is too little background")
 def test_train_makes_an_event_detector_by_default(run):
     assert run("train clips -o new.model --false-alarms-per-hour 3 --seed 5").status == 0
     detector = av.load_model("new.model")

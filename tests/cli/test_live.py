@@ -3,6 +3,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -42,7 +43,11 @@ def events_in(text):
 
 def start(command):
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    return subprocess.Popen([sys.executable, "-m", "audioverify", *command.split()], **pipes)
+    process = subprocess.Popen([sys.executable, "-m", "audioverify", *command.split()], **pipes)
+    watchdog = threading.Timer(60, process.kill)  # so that a hang fails its test
+    watchdog.daemon = True
+    watchdog.start()
+    return process
 
 
 @pytest.mark.parametrize("form", ENCODERS)

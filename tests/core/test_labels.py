@@ -69,6 +69,9 @@ def test_the_background_class(y, background, expected):
     ("y", "background", "message"),
     [
         ([(0.0, 1.0, "a"), (2.0, 3.0, "a")], None, "Wrap it in a list"),
+        (["a", np.nan], None, r"y\[1\] is missing"),
+        (["a", 0], None, "mixes strings and numbers"),
+        ({"a": 1, "b": 2}, None, "must be a list"),
         (["a"], None, "2 and 1"),
         (["a", "b"], "c", "'c' is not among"),
         (["background", "BACKGROUND"], None, "several ways"),

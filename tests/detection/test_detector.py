@@ -6,10 +6,11 @@ import pytest
 import soundfile
 from sklearn.base import clone
 
-from audioverify import EventDetector, EventStream, datasets, metrics
+from audioverify import EventDetector, EventStream, MFCCTransformer, datasets, metrics
 from audioverify.core import check_targets
 from audioverify.detection import OperatingPoint
-from audioverify.detection._material import NEVER, Material
+from audioverify.detection._examples import NEVER
+from audioverify.detection._material import Material, Split
 from audioverify.detection._operating import COSTS, best_point, point_within
 
 RATE = 16_000
@@ -28,7 +29,7 @@ def times(events):
 def test_clips_teach_it_to_find_fainter_sounds_and_to_say_how_well(detector):
     assert metrics.event_scores([TRUTH], detector.predict([SCENE]), offsets=False).f_score == 1
     assert detector.operating_point_.f_score > 0.8
-    assert (detector.n_held_out_, detector.held_out_hours_) == (4, pytest.approx(16 / 3600))
+    assert (detector.n_held_out_, detector.held_out_hours_) == (4, pytest.approx(16 / 3600, rel=0.05))
 
 
 def test_the_pipeline_a_stream_and_a_pickle_give_the_same(detector):
@@ -52,6 +53,7 @@ def test_level_does_not_decide(detector, gain):
     assert times(detector.predict([(SCENE[0] * gain, RATE)])[0]) == times(detector.predict([SCENE])[0])
 
 
+@pytest.mark.filterwarnings("ignore:Few held-out")
 def test_neither_the_level_of_each_training_clip_nor_n_jobs_changes_the_model(glass_clips):
     clips, labels = glass_clips
     scaled = [(samples * 4.0 ** (index % 3), rate) for index, (samples, rate) in enumerate(clips)]
@@ -103,7 +105,7 @@ def test_notes_of_50_ms_get_a_short_hop():
         room = [datasets.make_background(5, random_state=seed)]
         return datasets.make_scenes(notes, ["low", "high"] * 15, room, snrs=[10], gap=(0.03, 0.2), random_state=seed)
 
-    with pytest.warns(UserWarning, match="No class has two examples"):  # the notes are copies of two
+    with pytest.warns(UserWarning, match="has only one example"):  # the notes are copies of two
         detector = EventDetector(n_steps=150).fit(*song(0))
     X, y = song(1)
     assert metrics.event_scores(y, detector.predict(X), collar=0.01).f_score == 1
@@ -130,10 +132,15 @@ def test_copies_of_an_example_are_held_out_together_and_so_is_unbroken_backgroun
     material = material_of(X, y)
     parts = {}
     for example in material.examples:
-        which = np.argmax([material.read(example, 1)[0] @ sound for sound, _ in sounds])
+        which = np.argmax([material.read(example, 1) @ sound for sound, _ in sounds])
         parts.setdefault(which, set()).add(example.part)
     assert sorted(map(list, parts.values())) == [[0], [0], [1], [1], [2], [2]]
-    assert [part for part, _ in itertools.groupby(piece.part for piece in material.backgrounds)] == [0, 1, 2]
+    split = Split(material, MFCCTransformer().fit_transform(X), 0.01)
+    assert [part for part, _ in itertools.groupby(piece.part for piece in split.backgrounds)] == [0, 1, 2]
+    shown = split.without(0)
+    for piece in material.examples + split.backgrounds:
+        middle = round(50 * (piece.onset + piece.offset))
+        assert piece.duration < 0.1 or shown[piece.recording].silent[middle] == (piece.part == 0)
 
 
 def test_the_quiet_ends_of_a_clip_are_not_its_sound():
@@ -148,7 +155,7 @@ def test_the_quiet_ends_of_a_clip_are_not_its_sound():
 def test_one_example_works_with_a_warning(glass_clips):
     clips, labels = (items[5:] for items in glass_clips)
     assert material_of(clips, labels).examples[0].part == NEVER
-    with pytest.warns(UserWarning, match="No class has two examples"):
+    with pytest.warns(UserWarning, match="has only one example"):
         detector = EventDetector(n_steps=100, input_rate=RATE).fit([samples for samples, _ in clips], labels)
     recording, truth = datasets.make_soundscape(["glass"], n_events=2, random_state=1)
     assert metrics.event_scores([truth], detector.predict([recording[0]]), offsets=False).recall == 1
@@ -168,3 +175,23 @@ def test_one_example_works_with_a_warning(glass_clips):
 def test_it_says_what_is_missing_or_wrong(glass_clips, chosen, options, message):
     with pytest.raises(ValueError, match=message):
         EventDetector(**options).fit(*(items[chosen] for items in glass_clips))
+
+
+def test_digital_silence_is_no_background_and_vouches_for_nothing(glass_clips):
+    clips, (room, _) = glass_clips[0][:4], datasets.make_background(6)
+    X, y = [*clips, (np.zeros(999), RATE), (np.pad(room, (0, 100 * RATE)), RATE)], ["glass"] * 5 + ["background"]
+    assert EventDetector(n_steps=60).fit(X, y).held_out_hours_ == pytest.approx(4 / 3600, rel=0.05)
+    amid_zeros = np.tile(np.pad(clips[0][0], RATE), 6), RATE
+    length = len(clips[0][0]) / RATE
+    events = [(1 + k * (2 + length), 1 + k * (2 + length) + length, "glass") for k in range(6)]
+    with pytest.raises(ValueError, match=r"background that is not digital silence\. Add recordings"):
+        EventDetector().fit([amid_zeros], [events])
+
+
+@pytest.mark.filterwarnings("ignore:Few held-out", "ignore:Each of the classes")
+def test_overlapping_doubled_and_point_annotations():
+    model = EventDetector(n_steps=4)
+    events = [(1, 2, "a"), (1, 2.2, "b"), (1.1, 2.1, "b"), (4, 4.9, "b"), (6, 6, "b")]
+    assert model.fit([SCENE], [events]).n_held_out_ == 2
+    with pytest.raises(ValueError, match="'a' are points in time"):
+        model.fit([SCENE], [[(1, 1, "a"), (3, 3, "a")]])

@@ -86,6 +86,7 @@ def test_digital_silence_is_background(step):
 @pytest.mark.parametrize(
     ("X", "message"),
     [
+        ([scores_of(np.full((9, 2), np.nan))], "NaN"),
         (np.zeros((9, 2)), "Plain arrays have no times"),
         ([Frames.from_hop(np.zeros((9, 2)), None)], "Events need times"),
         ([Frames.from_hop(np.zeros((9, 2)), 0.01)], "background="),
@@ -95,3 +96,8 @@ def test_digital_silence_is_background(step):
 def test_what_is_not_timed_scores_is_refused(step, X, message):
     with pytest.raises(ValueError, match=message):
         step.predict(X)
+
+
+def test_an_event_goes_on_through_a_dropout():
+    scores = replace(scores_of([[0, 9]] * 300), silent=np.arange(300) % 15 == 7)
+    assert in_frames(DurationDecoder().predict([scores])[0]) == [(0, 300, "a")]

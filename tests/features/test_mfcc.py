@@ -35,7 +35,7 @@ def test_cepstra_equal_python_speech_features(rate, length, hop, n_fft, energy, 
     expected = reference.mfcc(
         wave.astype(float), rate, length, hop, 13, 26, n_fft, 0, None, preemphasis, lifter, energy, shape
     )
-    settings = {"energy": energy, "window": window, "lifter": lifter, "preemphasis": preemphasis, "min_frequency": 0}
+    settings = {"energy": energy, "taper": window, "lifter": lifter, "preemphasis": preemphasis, "min_frequency": 0}
     found = features(wave, rate, frame_length=length, hop_length=hop, n_mfcc=13, deltas=0, **settings)
     np.testing.assert_allclose(found, expected, atol=2e-3)
     assert np.abs(found - expected).mean() < 2e-5
@@ -122,7 +122,7 @@ def test_bare_arrays_take_the_stated_rate():
         {"hop_length": 0},
         {"n_mfcc": 27},
         {"deltas": 3},
-        {"window": "box"},
+        {"taper": "box"},
         {"channels": -1},
         {"max_frequency": 9000},
         {"sample_rate": 16.0},

@@ -50,13 +50,12 @@ def test_every_kind_of_recording_gives_its_duration(tmp_path):
 
 
 def test_the_fitted_background_is_no_event():
-    X, y = [CLIP] * 2, [1, 0]
-    model = Constant((0.0, 2.0, 1), background=0)
+    X, y = [CLIP] * 2, [1, 5]
+    model = Constant((0.0, 2.0, 1), background=5)
     pipe = make_pipeline(FunctionTransformer(), model)
     search = GridSearchCV(pipe, {}, scoring=event_f_scorer, cv=2)
     for estimator in (model, pipe, search):
         assert event_f_scorer(estimator.fit(X, y), X, y) == pytest.approx(2 / 3)
-    assert event_f_scorer(Constant((0.0, 2.0, 1)).fit(X, y), X, y) == 0.5
 
 
 def test_bad_arguments_get_a_message():

@@ -131,3 +131,11 @@ def test_the_preset_is_the_papers_system(scenes):
     }
     assert models["kj"].states.covariances.shape == (3, 40, 40)
     assert metrics.clear_scores(y[3:], pipe.predict(scenes[0][3:])).recall == 1
+
+
+@pytest.mark.parametrize(("zeros", "n_events"), [(0.02, 1), (0.3, 2)])
+def test_a_dropout_does_not_part_an_event_but_a_pause_of_digital_silence_does(scenes, zeros, n_events):
+    pipe = make_pipeline(MFCCTransformer(), HierarchicalAED(), HangoverSmoother()).fit(*scenes)
+    (samples, rate), ((onset, offset, *_),) = datasets.make_soundscape(["alarm"], n_events=1, random_state=5)
+    samples[round((onset + offset) / 2 * rate) :][: round(zeros * rate)] = 0
+    assert len(pipe.predict([(samples, rate)])[0]) == n_events

@@ -177,3 +177,20 @@ def test_one_class_finds_events_after_one_normal_recording():
     )
     recording, truth = datasets.make_soundscape(["rattle", "cough"], n_events=3, random_state=1)
     assert pipe.score([recording], [[(onset, offset, "anomaly") for onset, offset, *_ in truth]]) == 1
+
+
+def test_one_class_keeps_its_rate_with_few_recordings():
+    unseen = noisy([0] * 300, seed=99)
+    models = [OneClassGMMVerifier(n_components=1).fit(noisy([0] * 8, seed)) for seed in range(10)]
+    assert np.mean([model.predict(unseen) == -1 for model in models]) < 0.03
+
+
+def test_one_long_background_is_held_out_in_pieces():
+    model = TwoClassGMMVerifier(n_components=1).fit(noisy([0], n_frames=1200) + X[6:], Y[5:])
+    assert (model.eer_, model.predict(X).tolist()) == (0, Y)
+
+
+@pytest.mark.parametrize(("labels", "background"), [([0, 1], None), ([False, True], None), (["hum", "alarm"], "hum")])
+def test_a_pipelines_score_knows_the_background(labels, background):
+    y, verifier = np.repeat(labels, 6), TwoClassGMMVerifier(n_components=1, window=0.5, background=background)
+    assert make_pipeline(verifier, HangoverSmoother()).set_output(transform="default").fit(X, y).score(X, y) == 1
