@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 import soxr
 
-from ..core import check_number, kernel
+from ..core import check_number, kernel, spans, thread_map
 from ._recordings import Recording, open_recording
 from ._source import AudioWarning, check_channel_count, check_rate
 
 Channels = int | Sequence[int] | None
 
 _MAX_AMPLITUDE = 1e12  # beyond it, power overflows float32
+_SPAN = 1 << 18  # samples that a thread converts at once
 _RESAMPLER_DELAY = 1024  # at most, in samples at the lower of the two rates
 
 
@@ -38,23 +39,27 @@ class Sampler:
         zero, scale = _full_scale(block.dtype, self._name)
         if block.ndim not in (1, 2):
             raise ValueError(f"{self._name} must have shape (n_samples,) or (n_samples, n_channels): {block.shape}.")
-        if block.ndim == 2 and block.shape[1] != 1:
-            chosen = self._chosen(block.shape[1])
-            mono = block[:, chosen[0]].astype(np.float32)
-            for channel in chosen[1:]:
-                mono += block[:, channel]
-            mono -= zero * len(chosen)
-            mono *= scale / len(chosen)
-        elif block.dtype.kind == "f":
-            mono = np.ascontiguousarray(block.reshape(-1), np.float32)
-        else:
-            centred = block.reshape(-1) - np.float32(zero) if zero else block.reshape(-1)
-            mono = np.multiply(centred, scale, dtype=np.float32)
-        if block.dtype.kind == "f" and _count_wild(mono):
+        columns = block[:, None] if block.ndim == 1 else block
+        chosen = self._chosen(columns.shape[1])
+        is_ready = columns.shape[1] == 1 and block.dtype == np.float32 and block.flags.c_contiguous
+        mono = columns.reshape(-1) if is_ready else np.empty(len(block), np.float32)
+
+        def convert(span: slice) -> int:
+            if not is_ready:
+                total = columns[span, chosen[0]]
+                for channel in chosen[1:]:
+                    total = np.add(total, columns[span, channel], dtype=np.float32)
+                total = total - np.float32(zero * len(chosen)) if zero else total
+                np.multiply(total, scale / len(chosen), out=mono[span], dtype=np.float32)
+            return _count_wild(mono[span]) if block.dtype.kind == "f" else 0
+
+        if any(thread_map(convert, spans(0, len(block), _SPAN))):
             raise ValueError(f"{self._name} has NaN, infinity or values beyond {_MAX_AMPLITUDE:g} among its samples.")
         return mono
 
     def _chosen(self, n_channels: int) -> Sequence[int]:
+        if n_channels == 1:
+            return [0]
         check_channel_count(n_channels, self._name)
         chosen = range(n_channels) if self._channels is None else np.ravel(self._channels).tolist()
         if max(chosen) >= n_channels:

@@ -42,7 +42,7 @@ class _OpenEndedWav(io.FileIO):
 @contextmanager
 def open_sound_file(path: Path) -> Iterator[Source]:
     with ExitStack() as stack:
-        file = stack.enter_context(_SequentialFile(path))
+        file = stack.enter_context(_SequentialFile(str(path)))
         log = file.extra_info
         stale = _SAMPLES_AFTER_END.search(log)
         if stale and file.format in ("WAV", "WAVEX") and path.stat().st_size > int(stale[2]) + 256:
@@ -50,7 +50,8 @@ def open_sound_file(path: Path) -> Iterator[Source]:
             raw = stack.enter_context(_OpenEndedWav(path))
             raw.size_at = int(stale[2]) - int(stale[1]) - 4
             file = stack.enter_context(_SequentialFile(raw))
-        is_cut = any(not claimed or int(claimed) > int(real) + 8 for claimed, real in _MENDED.findall(log))
+        mended = _MENDED.findall(log) if "should be" in log or "lacks" in log else ()
+        is_cut = any(not claimed or int(claimed) > int(real) + 8 for claimed, real in mended)
         yield Source(str(path), file.samplerate, file.channels, file.frames, partial(_blocks, file, str(path), is_cut))
 
 
@@ -62,8 +63,9 @@ def _blocks(file: soundfile.SoundFile, name: str, is_cut: bool, start: int, size
         block = _read(file, wanted)
         position += len(block)
         last = len(block) < wanted or position >= file.frames
-        slack = 0.01 * file.frames if file.format == "MP3" else 0  # its length may be an estimate
-        if last and position and (is_cut or position < file.frames - slack):
+        # An MP3's length may be an estimate.
+        is_short = position < file.frames and position < file.frames * (0.99 if file.format == "MP3" else 1)
+        if last and position and (is_cut or is_short):
             warn_ends_early(name, position / file.samplerate)
         yield block, last
 

@@ -12,8 +12,8 @@ from ..core import check_number
 
 MIN_RATE, MAX_RATE = 100, 1_000_000
 MAX_CHANNELS = 256
-_BLOCK_VALUES = 1 << 21
-_BLOCK_SECONDS = 131  # also bounds a block after it is resampled upwards
+_BLOCK_VALUES = 1 << 22
+_BLOCK_SECONDS = 262  # also bounds a block after it is resampled upwards
 
 Blocks = Iterator[tuple[np.ndarray, bool]]
 

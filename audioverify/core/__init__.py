@@ -15,13 +15,14 @@ from ._events import (
     is_label,
     sorted_labels,
 )
-from ._frames import Frames, Grid, count_hops, owners, timed
+from ._frames import Frames
+from ._grid import Grid, count_hops, owners, timed
 from ._joiner import Joiner
 from ._kernels import kernel
 from ._labels import ROUNDING, Targets, check_detection_targets, check_targets
 from ._sequences import Sequences, ragged
 from ._steps import setting_of, steps_of
-from ._threads import spans, thread_map, threaded, threads
+from ._threads import map_recordings, spans, thread_map, threaded, threads
 
 __all__ = [
     "BACKGROUND",
@@ -52,6 +53,7 @@ __all__ = [
     "is_event",
     "is_label",
     "kernel",
+    "map_recordings",
     "owners",
     "ragged",
     "setting_of",

@@ -13,10 +13,11 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import validate_data
 
 from ._blocks import Processor
-from ._frames import Frames, owners
+from ._frames import Frames
+from ._grid import owners
 from ._labels import Targets
 from ._sequences import Sequences, ragged
-from ._threads import thread_map
+from ._threads import map_recordings
 
 _SPILL = 8  # frames of background that may be just the edges of events
 _N_PIECES = 12
@@ -88,7 +89,7 @@ class Batch:
 
     def process(self, start: Callable[[float | None], Processor]) -> np.ndarray:
         """Each recording through a processor of its own, which ``start`` makes for the hop in seconds."""
-        results = thread_map(lambda frames: start(_hop_length(frames)).push(frames, True), self.recordings)
+        results = map_recordings(lambda frames: start(_hop_length(frames)).push(frames, True), self.recordings)
         return results[0].values if self.is_table else ragged(results)
 
     def _parts(self, targets: Targets, index: int) -> list[tuple[int, np.ndarray]]:

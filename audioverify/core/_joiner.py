@@ -8,7 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ._events import Event, Label
-from ._frames import Frames, count_hops
+from ._frames import Frames
+from ._grid import count_hops
 
 
 @dataclass(slots=True)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -19,6 +20,9 @@ from ._checks import check_number
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 Method = TypeVar("Method", bound=Callable[..., Any])
+
+_FEW = 6
+_QUICK = 3e-4  # seconds; on less work, threads spend longer passing the interpreter lock than they save
 
 _allowed: ContextVar[int | None] = ContextVar("allowed threads", default=None)
 
@@ -39,6 +43,10 @@ class _SerialBlas:
     def _controller(self) -> ThreadpoolController:
         np.empty(30_000_000, np.uint8)  # once it has freed this, glibc reuses memory for blocks, and faults in no pages
         return ThreadpoolController().select(user_api="blas")
+
+    @property
+    def is_held(self) -> bool:
+        return self._owner is not None
 
     def __enter__(self) -> int:
         """The threads that BLAS was allowed, which joblib lowers in its workers."""
@@ -65,7 +73,7 @@ _serial_blas = _SerialBlas()
 
 def thread_map(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """``map`` on the allowed threads. A call from inside another stays on its own thread."""
-    if _allowed.get() == 0:
+    if _allowed.get() == 0 or (len(items) == 1 and _serial_blas.is_held):
         return [function(item) for item in items]
     with _serial_blas as default:
         n_threads = min(_allowed.get() or default, len(items))
@@ -88,6 +96,17 @@ def thread_map(function: Callable[[Item], Result], items: Sequence[Item]) -> lis
             for other in others:
                 other.result()
         return results
+
+
+def map_recordings(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """``thread_map``, but many items stay on one thread for as long as they prove too quick to share."""
+    results: list[Result] = []
+    n_slow = 0
+    while len(items) - len(results) > _FEW and n_slow < _FEW // 2:
+        start = time.perf_counter()
+        results.append(function(items[len(results)]))
+        n_slow = n_slow + 1 if time.perf_counter() - start > _QUICK else 0
+    return results + thread_map(function, items[len(results) :])
 
 
 @contextmanager

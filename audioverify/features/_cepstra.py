@@ -14,7 +14,7 @@ from ..core import kernel, spans, thread_map
 MAX_FFT = 1 << 17
 _LEAST_POWER = np.float32(np.finfo(np.float64).eps)
 _SILENCE = np.float32(2.0**-24)  # below the last bit of 24-bit audio
-_CACHE_VALUES = 1 << 17  # a block of frames and its spectra fit in the second-level cache
+_CACHE_VALUES = 1 << 18  # a block of frames stays in the cache, and is long enough to be worth a thread
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,14 +29,14 @@ class Analysis:
     cosines: np.ndarray  # (n_mels + 1, n_mfcc): the liftered DCT, which may also pick out the energy
     zero_crossings: bool
 
-    def __call__(self, samples: np.ndarray, n_frames: int) -> tuple[np.ndarray, np.ndarray]:
-        """Features and marks of silence. ``samples[0]`` precedes the first frame; zeros follow the last sample."""
+    def __call__(self, held: np.ndarray, block: np.ndarray, n_frames: int) -> tuple[np.ndarray, np.ndarray]:
+        """Features and marks of silence. The samples begin one before the first frame, and zeros follow them."""
         n_mfcc = self.cosines.shape[1]
         features = np.empty((n_frames, n_mfcc + self.zero_crossings), np.float32)
         silent = np.empty(n_frames, bool)
 
         def analyse(span: slice) -> None:
-            stretch = samples[span.start * self.hop :]
+            stretch = stretch_of(held, block, span.start * self.hop, span.stop * self.hop + len(self.window))
             frames = np.empty((span.stop - span.start, self.n_fft), np.float32)
             _cut_frames(stretch, self.hop, self.window, self.preemphasis, frames, silent[span])
             spectra = scipy.fft.rfft(frames, overwrite_x=True)
@@ -50,6 +50,13 @@ class Analysis:
 
         thread_map(analyse, spans(0, n_frames, max(8, _CACHE_VALUES // self.n_fft)))
         return features, silent
+
+
+def stretch_of(held: np.ndarray, block: np.ndarray, start: int, stop: int | None) -> np.ndarray:
+    """A slice of the two arrays as if they were joined, without copying a large block."""
+    if start >= len(held):
+        return block[start - len(held) : stop and stop - len(held)]
+    return np.concatenate([held[start:stop], block[: stop and max(0, stop - len(held))]])
 
 
 @functools.lru_cache(maxsize=32)

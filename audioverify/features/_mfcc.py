@@ -28,8 +28,8 @@ from ..core import (
     Sliding,
     check_choice,
     check_number,
+    map_recordings,
     ragged,
-    thread_map,
     threaded,
 )
 from ._cepstra import MAX_FFT, Analysis, cosine_table, mel_filters
@@ -167,7 +167,7 @@ class MFCCTransformer(FramesTransformer):
                 chain = self._chain(analysis, columns, source.name, source.rate)
                 return Frames.join([chain.push(block, last) for block, last in source.blocks(0, source.block_size)])
 
-        return ragged(thread_map(features, list(enumerate(check_recordings(X, self.input_rate)))))
+        return ragged(map_recordings(features, list(enumerate(check_recordings(X, self.input_rate)))))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """The name of each column."""

@@ -44,7 +44,7 @@ class Fit(Generic[Model]):
 
 def feature_variances(values: np.ndarray) -> np.ndarray:
     """The variance of each feature, and 1 for a feature that is constant but for rounding."""
-    sample = values[:: max(1, len(values) // 20_000)].astype(np.float64)
+    sample = values[:: max(1, len(values) // 8000)].astype(np.float64)
     variances, rounding = sample.var(axis=0), 4 * np.finfo(values.dtype).eps * np.abs(sample[0])
     return np.where(variances > rounding**2, variances, 1.0)
 

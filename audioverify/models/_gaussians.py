@@ -13,7 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from ..core import kernel, spans, thread_map
+from ..core import spans, thread_map
+from ._gaussian_loops import fill_products, fill_squares, scale_rows, subtract_peaks, sum_rows
 
 _CACHE_VALUES = 1 << 17
 _MAX_TASKS = 16  # fixed, so that sums do not depend on the number of threads
@@ -100,7 +101,7 @@ class Mixtures:
                     responsibilities = occupancy[span].T
                 else:
                     densities, responsibilities, normalisers = self._evaluate(moments)
-                    _scale_rows(responsibilities, self.bounds, np.divide(shares, normalisers, out=normalisers))
+                    scale_rows(responsibilities, self.bounds, np.divide(shares, normalisers, out=normalisers))
                     total += float(densities.sum(dtype=np.float64)) if occupancy is None else 0.0
                 sums += responsibilities @ moments.T
             return sums, total
@@ -123,8 +124,12 @@ class Mixtures:
     def _moments(self, values: np.ndarray, task: slice) -> Iterator[tuple[slice, np.ndarray]]:
         centre, gain, coefficients = self._form.as_type(values.dtype)
         for span in spans(task.start, task.stop, self._block_size):
-            moments = np.empty((coefficients.shape[1], span.stop - span.start), values.dtype)
-            _fill_moments(np.ascontiguousarray(values[span]), centre, gain, self.is_full, moments)
+            block, shape = np.ascontiguousarray(values[span]), (coefficients.shape[1], span.stop - span.start)
+            moments = np.empty(shape, values.dtype, order="C" if self.is_full else "F")  # as suits each loop
+            if self.is_full:
+                fill_products(block, centre, gain, moments)
+            else:
+                fill_squares(block, centre, gain, moments.T)
             yield span, moments
 
     def _evaluate(self, moments: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -133,8 +138,8 @@ class Mixtures:
         if len(self) == len(self.weights):
             return relative, np.ones_like(relative), np.ones_like(relative)
         peaks, sums = np.empty((2, len(self), moments.shape[1]), moments.dtype)
-        _subtract_peaks(relative, self.bounds, moments.dtype.type(_NEGLIGIBLE), peaks)
-        _sum_rows(np.exp(relative, out=relative), self.bounds, sums)
+        subtract_peaks(relative, self.bounds, moments.dtype.type(_NEGLIGIBLE), peaks)
+        sum_rows(np.exp(relative, out=relative), self.bounds, sums)
         peaks += np.log(sums)
         return peaks, relative, sums
 
@@ -184,59 +189,3 @@ class _LinearForm:
             covariances[:, *self.pairs] = covariances[:, *self.pairs[::-1]] = products
             covariances = (covariances - means[:, :, None] * means[:, None]) * np.outer(self.scale, self.scale)
         return counts, means * self.scale + self.centre, covariances
-
-
-@kernel
-def _fill_moments(values: np.ndarray, centre: np.ndarray, gain: np.ndarray, full: bool, moments: np.ndarray) -> None:
-    n_frames, n_features = values.shape
-    moments[0] = 1
-    for first in range(0, n_frames, 64):  # in tiles, as this transposes
-        tile = values[first : first + 64]
-        for feature in range(n_features):
-            row, shift, factor = moments[1 + feature, first:], centre[feature], gain[feature]
-            for frame in range(len(tile)):
-                row[frame] = (tile[frame, feature] - shift) * factor
-    position = 1 + n_features
-    for feature in range(n_features):
-        for other in range(feature, n_features if full else feature + 1):
-            row, left, right = moments[position], moments[1 + feature], moments[1 + other]
-            for frame in range(n_frames):
-                row[frame] = left[frame] * right[frame]
-            position += 1
-
-
-@kernel
-def _subtract_peaks(rows: np.ndarray, bounds: np.ndarray, least: float, peaks: np.ndarray) -> None:
-    for mixture in range(len(peaks)):
-        peak = peaks[mixture]
-        peak[:] = -np.inf
-        for component in range(bounds[mixture], bounds[mixture + 1]):
-            row = rows[component]
-            for frame in range(len(row)):
-                peak[frame] = row[frame] if row[frame] > peak[frame] else peak[frame]
-        for component in range(bounds[mixture], bounds[mixture + 1]):
-            row = rows[component]
-            for frame in range(len(row)):
-                below = row[frame] - peak[frame]
-                row[frame] = below if below > least else least
-
-
-@kernel
-def _sum_rows(rows: np.ndarray, bounds: np.ndarray, sums: np.ndarray) -> None:
-    for mixture in range(len(sums)):
-        total = sums[mixture]
-        total[:] = 0
-        for component in range(bounds[mixture], bounds[mixture + 1]):
-            row = rows[component]
-            for frame in range(len(row)):
-                total[frame] += row[frame]
-
-
-@kernel
-def _scale_rows(rows: np.ndarray, bounds: np.ndarray, factors: np.ndarray) -> None:
-    for mixture in range(len(factors)):
-        factor = factors[mixture]
-        for component in range(bounds[mixture], bounds[mixture + 1]):
-            row = rows[component]
-            for frame in range(len(row)):
-                row[frame] *= factor[frame]

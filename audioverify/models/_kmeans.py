@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-_N_STEPS = 6
+_N_STEPS = 10
 _SAME = 1e-4  # a squared distance, relative to a point's own, that is only rounding
 
 
@@ -13,13 +13,16 @@ def cluster(points: np.ndarray, n_clusters: int, rng: np.random.Generator) -> np
     if n_clusters == 1:
         return np.ones((len(points), 1), points.dtype)
     centres = _seeds(points, n_clusters, rng)
+    nearest = None
     for _ in range(_N_STEPS):
         closeness = points @ centres.T
         closeness -= 0.5 * np.einsum("ij,ij->i", centres, centres)
-        nearest = closeness.argmax(axis=1)
+        previous, nearest = nearest, closeness.argmax(axis=1)
         counts = np.bincount(nearest, minlength=len(centres)).astype(points.dtype)
         members = np.eye(len(centres), dtype=points.dtype)[:, counts > 0].take(nearest, axis=0)
         centres = members.T @ points / counts[counts > 0, None]
+        if previous is not None and np.mean(nearest != previous) < 0.01:
+            break
     return members
 
 

@@ -2,7 +2,7 @@
 
     env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE python benchmarks/speed [GROUP ...] [--corpus FOLDER]
 
-Times are the best of a few runs after a first that warms up. Memory is the peak of Python's and NumPy's allocations.
+Times are the best of a few runs. Memory is the peak of Python's and NumPy's allocations.
 """
 
 import argparse

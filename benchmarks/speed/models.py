@@ -51,10 +51,10 @@ def fit_row(n_frames, size):
     peers = [GaussianMixture(size, covariance_type="diag", random_state=0) for _ in halves]
 
     def fit_peers():
-        return [peer.fit(half) for peer, half in zip(peers, halves, strict=True)]
+        return [peer.fit(half.astype(float)) for peer, half in zip(peers, halves, strict=True)]  # float32 fails
 
     def name():
-        gain = ours.mixtures_.log_densities(unseen).mean() - np.mean([peer.score(unseen) for peer in fit_peers()])
+        gain = ours.mixtures_.log_densities(unseen).mean() - np.mean([peer.score(unseen) for peer in peers])
         return f"GMM fit, {n_frames:,} frames, 2 x {size} Gaussians (held-out likelihood {gain:+.2f})"
 
     return row(name, lambda: ours.fit(halves, [0, 1]), {"GaussianMixture": fit_peers})

@@ -14,11 +14,11 @@ from audioverify import datasets
 HEADER = "| Work | Time | MB | Peer | Its time | Its MB | Ratio |\n|---|--:|--:|---|--:|--:|--:|"
 
 
-def seconds(work, budget=1.0):
-    """The best time of as many runs as fit the budget, and at least two unless one is very long."""
+def seconds(work, budget=0.4):
+    """The best time of as many runs as fit the budget, and at least two unless one takes seconds."""
     time.sleep(0.2)  # BLAS threads of the last work spin for a while
     times = []
-    while sum(times[1:]) < budget and (len(times) != 1 or times[0] < 10):
+    while sum(times[1:]) < budget and (len(times) != 1 or times[0] < 4):
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)
@@ -41,12 +41,11 @@ def readable(duration):
 def row(name, ours, peers=None, per=1, memory=True):
     """A line of the table, against the fastest of the peers. ``per`` divides the times."""
     own = seconds(ours)
-    cells = [name() if callable(name) else name, readable(own / per), megabytes(ours) if memory else ""]
-    if not peers:
-        return "| " + " | ".join([*cells, "", "", "", ""]) + " |"
-    best, peer = min((seconds(work), peer) for peer, work in peers.items())
-    cells += [peer, readable(best / per), megabytes(peers[peer]) if memory else "", f"{best / own:.2f}"]
-    return "| " + " | ".join(cells) + " |"
+    cells = [readable(own / per), megabytes(ours) if memory else "", "", "", "", ""]
+    if peers:
+        best, peer = min((seconds(work), peer) for peer, work in peers.items())
+        cells[2:] = peer, readable(best / per), megabytes(peers[peer]) if memory else "", f"{best / own:.2f}"
+    return "| " + " | ".join([name() if callable(name) else name, *cells]) + " |"
 
 
 def on_two_threads(function, items):

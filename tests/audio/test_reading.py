@@ -84,7 +84,7 @@ def test_a_header_that_claims_an_absurd_length_allocates_nothing(tmp_path):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert len(samples) == len(WAVE)
-    assert peak < 20e6
+    assert peak < 40e6
 
 
 @pytest.mark.parametrize(("dtype", "scale", "zero"), [("int16", 2**15, 0), (">i4", 2**31, 0), ("uint8", 2**7, 128)])
