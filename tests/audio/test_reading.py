@@ -27,7 +27,9 @@ def test_every_wav_variant_reads_as_scipy_reads_it(data):
     assert paths
     for path in paths:
         with warnings.catch_warnings(action="ignore"):
-            rate, stored = soundfile.read(path)[::-1] if "ulaw" in path.name else scipy.io.wavfile.read(path)
+            rate, stored = (
+                soundfile.read(path)[::-1] if path.stem.endswith(("ulaw", "rf64")) else scipy.io.wavfile.read(path)
+            )
         half = 1 if stored.dtype.kind == "f" else 2 ** (8 * stored.dtype.itemsize - 1)
         expected = (stored / half - (stored.dtype.kind == "u")).reshape(len(stored), -1).mean(axis=1)
         samples, found = read_audio(path)
