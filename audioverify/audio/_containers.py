@@ -35,18 +35,19 @@ def open_container(path: Path) -> Iterator[Source]:
             "with pip install '.[video]' in the project's folder or with pip install av."
         ) from None
     try:
-        container = av.open(f"file:{path}", options={"format_whitelist": _DEMUXERS}, metadata_errors="replace")
+        lenient: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
+        container = av.open(f"file:{path}", options={"format_whitelist": _DEMUXERS}, **lenient)
     except av.FFmpegError as error:
         raise ValueError(f"Cannot read {path}: it is damaged, or is not a media file ({error.strerror}).") from None
     with container:
         if not container.streams.audio or container.streams.audio[0].codec_context is None:
             raise ValueError(f"Cannot read {path}: it has no sound track that can be decoded.")
-        track = container.streams.audio[0]
-        yield Source(str(path), track.rate, track.channels, None, partial(_blocks, container, str(path)))
+        codec = container.streams.audio[0].codec_context
+        yield Source(str(path), codec.rate, codec.channels, None, partial(_blocks, container, str(path)))
 
 
 def _blocks(container: Any, name: str, start: int, size: int) -> Blocks:
-    pieces, count = [np.zeros((0, container.streams.audio[0].channels), np.float32)], 0
+    pieces, count = [np.zeros((0, container.streams.audio[0].codec_context.channels), np.float32)], 0
     for piece in _pieces(container, name, start):
         if count >= size:
             yield np.concatenate(pieces), False
@@ -61,7 +62,7 @@ def _pieces(container: Any, name: str, start: int) -> Iterator[np.ndarray]:
     import av
 
     track = container.streams.audio[0]
-    rate, layout, n_channels = track.rate, track.layout.name, track.channels
+    rate, layout, n_channels = track.codec_context.rate, track.codec_context.layout.name, track.codec_context.channels
     origin = max(container.start_time or 0, 0) / av.time_base
     converter = cache(lambda *_: av.AudioResampler("flt", layout, rate))  # one for each form that the sound takes
     frames = _frames(container, name, origin)

@@ -56,12 +56,14 @@ def open_recording(recording: Recording, name: str = "the recording") -> Iterato
         yield _open_samples(recording, name)
         return
     path = Path(recording).expanduser()
+    if path.suffix.lower() == ".raw":
+        raise _unreadable(path, "It has no header.")
     with ExitStack() as stack:
         try:
             is_container = path.suffix.lower() in CONTAINER_SUFFIXES and path.is_file()
             source = stack.enter_context(open_container(path) if is_container else open_sound_file(path))
-        except (soundfile.LibsndfileError, TypeError) as error:  # TypeError: headerless .raw
-            raise _unreadable(path, getattr(error, "error_string", "It has no header.")) from None
+        except soundfile.LibsndfileError as error:
+            raise _unreadable(path, error.error_string) from None
         yield source
 
 

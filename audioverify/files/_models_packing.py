@@ -59,6 +59,8 @@ def pack(value: Any, where: str = "model") -> Any:
 def unpack(data: Any, site_of: Callable[..., Any] | None) -> Any:
     """The value that :func:`pack` was given."""
     match data:
+        case _ if _is_plain(data):  # first, since newer NumPy lets an array match a sequence pattern
+            return data
         case list():
             return [unpack(item, site_of) for item in data]
         case (kind, *items) if kind in _COLLECTIONS:
@@ -84,9 +86,7 @@ def unpack(data: Any, site_of: Callable[..., Any] | None) -> Any:
                     "Give that function again, with load_model(path, site_of=...)."
                 )
             return site_of
-    if not _is_plain(data):
-        raise TypeError(f"a {type(data).__name__} is no part of the format")
-    return data
+    raise TypeError(f"a {type(data).__name__} is no part of the format")
 
 
 def _is_plain(value: Any) -> bool:

@@ -122,11 +122,14 @@ def test_stopping_a_feed_keeps_the_alarm_that_is_going_on(pcm, expected):
 @posix
 def test_an_interrupted_run_keeps_what_it_finished(expected):
     os.mkfifo("endless.wav")
+    feed = os.open("endless.wav", os.O_RDWR)
+    os.write(feed, Path("nights/a.wav").read_bytes()[:4096])  # it opens, and then its samples never come
     with start("detect alarm.model nights/a.wav endless.wav --jobs 2 --format jsonl") as process:
         first = process.stdout.readline()
         process.terminate()
         assert len([first, *process.stdout]) == len(expected)
         assert (process.wait(), process.stderr.read()) == (-signal.SIGINT, b"")
+    os.close(feed)
 
 
 @posix

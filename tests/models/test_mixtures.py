@@ -78,6 +78,7 @@ def test_a_whole_fit_is_as_good_as_scikit_learns_and_restarts_only_help(cepstra)
 
 @both_kinds
 def test_floors_follow_the_scale_of_the_data(cepstra, full):
+    cepstra = cepstra.astype(float)
     plain, tiny = (fit_mixture(x, 4, training(x, full, 0.1), seed=0).model for x in (cepstra, cepstra * 2.0**-20))
     np.testing.assert_allclose(tiny.covariances * 2.0**40, plain.covariances, rtol=1e-2, atol=1e-2)
 
