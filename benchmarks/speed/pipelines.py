@@ -100,7 +100,10 @@ def search_rows(folder, corpus):
 
     def ours(n_jobs=None):
         features = av.MFCCTransformer(n_mfcc=13).fit_transform(paths)
-        GridSearchCV(av.TwoClassGMMVerifier(), grid, scoring=av.eer_scorer, cv=5, n_jobs=n_jobs).fit(features, y)
+        search = GridSearchCV(
+            av.TwoClassGMMVerifier(threshold=0), grid, scoring=av.eer_scorer, refit=False, n_jobs=n_jobs
+        )
+        av.TwoClassGMMVerifier(**search.fit(features, y).best_params_).fit(features, y)
 
     def glued():
         features = on_two_threads(

@@ -14,6 +14,11 @@ from timing import audio, readable, row
 import audioverify as av
 from audioverify import datasets, metrics, presets
 
+MODELS = {
+    "TwoClassGMMVerifier": "make_pipeline(av.MFCCTransformer(), av.TwoClassGMMVerifier(), av.HangoverSmoother())",
+    "HierarchicalAED": "make_pipeline(av.MFCCTransformer(), av.HierarchicalAED())",
+    "EventDetector": "av.EventDetector(n_steps=9)",
+}
 FIRST_CALL = """
 import time
 import audioverify as av
@@ -21,7 +26,7 @@ from sklearn.pipeline import make_pipeline
 clips, labels = av.datasets.make_clips(["glass"], n_clips=3)
 def run():
     start = time.perf_counter()
-    make_pipeline(av.MFCCTransformer(), {}).fit(clips, labels).predict(clips)
+    {}.fit(clips, labels).predict(clips)
     return time.perf_counter() - start
 print(run() - run())
 """
@@ -78,10 +83,7 @@ def start_rows(folder, corpus):
     yield row("`import audioverify`", lambda: python("-c", "import audioverify"), peers, memory=False)
     everything = "from audioverify import EventDetector, MFCCTransformer, TwoClassGMMVerifier"
     yield row("Importing the estimators", lambda: python("-c", everything), peers, memory=False)
-    for index, steps in enumerate(
-        ["av.TwoClassGMMVerifier(), av.HangoverSmoother()", "av.HierarchicalAED()", "av.NetworkAED(n_steps=9)"]
-    ):
+    for name, model in MODELS.items():
         for when in ("after installing", "in a later process"):
-            extra = float(python("-c", FIRST_CALL.format(steps), NUMBA_CACHE_DIR=str(folder / str(index))))
-            name = f"Extra time of the first call of `{steps[3:].partition('(')[0]}` {when}"
-            yield f"| {name} | {readable(extra)} | | | | | |"
+            extra = float(python("-c", FIRST_CALL.format(model), NUMBA_CACHE_DIR=str(folder / name)))
+            yield f"| Extra time of the first call of `{name}` {when} | {readable(extra)} | | | | | |"
