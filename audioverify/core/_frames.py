@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from ._checks import check_number
 from ._events import Label
 from ._grid import Grid, timed
+from ._sequences import concatenate
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -101,7 +102,7 @@ class Frames:
         if len(blocks) == 1:
             return first
         grid = first.grid and last.grid and replace(last.grid, start=first.grid.start)
-        values = np.concatenate([block.values for block in blocks])
+        values = concatenate([block.values for block in blocks])
         silent = np.concatenate([block.silent for block in blocks])
         starts = [block.starts for block in blocks if block.starts is not None]
         return cls(values, grid, first.columns, silent, first.background, np.concatenate(starts) if starts else None)

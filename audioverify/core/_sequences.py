@@ -9,6 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from ._threads import thread_map
+
+_LARGE = 1 << 20  # bytes
+
 
 @dataclass(frozen=True, eq=False)
 class Sequences:
@@ -19,7 +23,7 @@ class Sequences:
 
     @classmethod
     def of(cls, arrays: Sequence[np.ndarray]) -> Sequences:
-        values = arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
+        values = arrays[0] if len(arrays) == 1 else concatenate(arrays)
         return cls(np.ascontiguousarray(values), np.cumsum([0, *map(len, arrays)]))
 
     def __len__(self) -> int:
@@ -48,6 +52,16 @@ class Sequences:
         result, filled = np.full(len(self), empty, np.float64), lengths > 0
         result[filled] = np.add.reduceat(per_frame, self.bounds[:-1][filled], dtype=np.float64) / lengths[filled]
         return result
+
+
+def concatenate(arrays: Sequence[np.ndarray]) -> np.ndarray:
+    """As NumPy's, but large arrays are copied on all threads: touching fresh memory is most of the cost."""
+    if min(array.nbytes for array in arrays[:2]) < _LARGE:
+        return np.concatenate(arrays)
+    bounds = np.cumsum([0, *map(len, arrays)])
+    result = np.empty((bounds[-1], *arrays[0].shape[1:]), np.result_type(*{array.dtype for array in arrays}))
+    thread_map(lambda index: np.copyto(result[bounds[index] : bounds[index + 1]], arrays[index]), range(len(arrays)))
+    return result
 
 
 def ragged(items: Sequence[Any]) -> np.ndarray:

@@ -15,10 +15,10 @@ HEADER = "| Work | Time | MB | Peer | Its time | Its MB | Ratio |\n|---|--:|--:|
 
 
 def seconds(work, budget=0.4):
-    """The best time of as many runs as fit the budget, and at least two unless one takes seconds."""
+    """The best time of as many runs as fit the budget, and at least two unless one is very long."""
     time.sleep(0.2)  # BLAS threads of the last work spin for a while
     times = []
-    while sum(times[1:]) < budget and (len(times) != 1 or times[0] < 4):
+    while sum(times[1:]) < budget and (len(times) != 1 or times[0] < 10):
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)
