@@ -10,6 +10,7 @@ from ._windows import Windows
 
 _UPDATE_SECONDS = 1.0
 _MOST_DETECTED = 0.25  # the share of a stretch that may be detected while the background still learns from the rest
+_HOLD_OFF = 3  # calm stretches after a detection that may still be a lull in its event
 
 
 def evidence(bank: Mixtures, values: np.ndarray) -> np.ndarray:
@@ -25,7 +26,7 @@ def evidence_frames(bank: Mixtures, frames: Frames) -> Frames:
 class AdaptingEvidence:
     """A processor that scores frames and, each second, moves its own copy of the background towards them.
 
-    It learns only from a second in which little was detected, so it stands still through an event of any length.
+    It learns only once little has been detected for some seconds, so it stands still through an event of any length.
     """
 
     delay = 0.0
@@ -36,6 +37,7 @@ class AdaptingEvidence:
         self._period = max(1, round(_UPDATE_SECONDS / windows.hop_length))
         self._remembered = memory / windows.hop_length  # in frames
         self._seen: list[Frames] = []
+        self._n_calm = _HOLD_OFF
 
     def push(self, block: Frames, last: bool) -> Frames:
         results = [evidence_frames(self._bank, block[:0])]
@@ -50,8 +52,10 @@ class AdaptingEvidence:
 
     def _learn(self, frames: Frames) -> None:
         detected = self._windows.means(evidence(self._bank, frames.values), frames.silent) >= self._threshold
+        detected &= ~frames.silent
         quiet = ~detected & ~frames.silent
-        if quiet.any() and detected[~frames.silent].mean() <= _MOST_DETECTED:
+        self._n_calm = self._n_calm + 1 if detected.mean() <= _MOST_DETECTED else 0
+        if quiet.any() and self._n_calm > _HOLD_OFF:
             background, *target = (self._bank[index] for index in range(len(self._bank)))
             observed, _ = background.expect(frames.values[quiet])
             adapted = maximise(observed, background, self._floor, self._remembered * background.weights)
