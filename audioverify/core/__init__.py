@@ -22,7 +22,7 @@ from ._kernels import kernel
 from ._labels import ROUNDING, Targets, check_detection_targets, check_targets
 from ._sequences import Sequences, ragged
 from ._steps import setting_of, steps_of
-from ._threads import map_recordings, spans, thread_map, threaded, threads
+from ._threads import map_recordings, serial_blas, spans, thread_map, threaded, threads
 
 __all__ = [
     "BACKGROUND",
@@ -56,6 +56,7 @@ __all__ = [
     "map_recordings",
     "owners",
     "ragged",
+    "serial_blas",
     "setting_of",
     "sorted_labels",
     "spans",

@@ -68,14 +68,14 @@ class _SerialBlas:
                     self._limit.close()
 
 
-_serial_blas = _SerialBlas()
+serial_blas = _SerialBlas()
 
 
 def thread_map(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """``map`` on the allowed threads. A call from inside another stays on its own thread."""
-    if _allowed.get() == 0 or (len(items) == 1 and _serial_blas.is_held):
+    if _allowed.get() == 0 or (len(items) == 1 and serial_blas.is_held):
         return [function(item) for item in items]
-    with _serial_blas as default:
+    with serial_blas as default:
         n_threads = min(_allowed.get() or default, len(items))
         if n_threads <= 1:
             return [function(item) for item in items]
@@ -119,7 +119,7 @@ def threads(n_jobs: int | None) -> Iterator[None]:
         allowed = min(asked, allowed or asked)
     token = _allowed.set(allowed)
     try:
-        with _serial_blas:
+        with serial_blas:
             yield
     finally:
         _allowed.reset(token)

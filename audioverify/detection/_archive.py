@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from joblib import Parallel, delayed
 
 from ..audio import AudioWarning, find_audio, is_path
-from ..core import Event, check_number, setting_of, threaded, threads
+from ..core import Event, check_number, serial_blas, setting_of, threaded
 from ._chains import detect, event_steps
 
 Paths = str | os.PathLike | Iterable[str | os.PathLike]
@@ -116,16 +116,11 @@ class _Indexer:
 def _run(parallel: Parallel, tasks: list[Any], progress: bool) -> Iterator[IndexedFile]:
     from tqdm import tqdm
 
-    # The caller holds BLAS at one thread for the workers, but not while its own code runs.
-    with threads(None):
-        results = parallel(tasks)
-    for _ in tqdm(tasks, unit="file", disable=not progress):
-        with threads(None):
-            result, held = next(results)
-        for warning in held:
-            warnings.warn(warning, stacklevel=2)
-        yield result
-    list(results)  # lets joblib finish
+    with serial_blas:  # throughout: whenever the limit lapses, BLAS's threads wake and spin for a long while
+        for result, held in tqdm(parallel(tasks), total=len(tasks), unit="file", disable=not progress):
+            for warning in held:
+                warnings.warn(warning, stacklevel=2)
+            yield result
 
 
 def _this_process() -> tuple[str, int]:
