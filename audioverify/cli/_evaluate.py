@@ -6,20 +6,16 @@ from argparse import Namespace
 
 from ..audio import duration
 from ..core import Event, check_number, setting_of
-from ..files import load_folder, load_model
+from ..files import load_model
 from ..metrics import detection_report
+from ._folder import load_examples
 from ._messages import Indexing, say
 
 
 def run(options: Namespace) -> int:
     check_number(options.collar, "--collar", at_least=0)
     model = load_model(options.model)
-    X, y = load_folder(
-        options.folder,
-        label_column=options.label_column,
-        default_label=options.default_label,
-        encoding=options.encoding,
-    )
+    X, y = load_examples(options)
     indexing = Indexing(model, X, options)
     truth, found = dict(zip(X, y, strict=True)), dict(indexing)
     if not found:

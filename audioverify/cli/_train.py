@@ -7,19 +7,15 @@ from typing import Any
 
 import audioverify
 
-from ..files import load_folder, save_model
+from ..files import save_model
 from ._arguments import PRESETS
+from ._folder import load_examples
 from ._messages import SUCCESS, say
 from ._outputs import check_output
 
 
 def run(options: Namespace) -> int:
-    X, y = load_folder(
-        options.folder,
-        label_column=options.label_column,
-        default_label=options.default_label,
-        encoding=options.encoding,
-    )
+    X, y = load_examples(options)
     check_output(options.output, X, options.overwrite)
     if not options.quiet:
         say(f"training on {len(X)} recordings")

@@ -13,6 +13,7 @@ from ._events import (
     is_background,
     is_event,
     is_label,
+    plain_label,
     sorted_labels,
 )
 from ._frames import Frames
@@ -55,6 +56,7 @@ __all__ = [
     "kernel",
     "map_recordings",
     "owners",
+    "plain_label",
     "ragged",
     "serial_blas",
     "setting_of",

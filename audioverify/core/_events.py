@@ -62,10 +62,14 @@ def is_event(item: object) -> bool:
     return isinstance(item, (tuple, list, np.ndarray)) and len(item) > 0 and is_label(item[0])
 
 
+def plain_label(label: Label) -> Label:
+    """A label as a Python value, where it is one of NumPy's."""
+    return label.item() if isinstance(label, np.generic) else label
+
+
 def sorted_labels(labels: Iterable[Label]) -> list[Label]:
     """Each label once, as a plain Python value: numbers in order, then strings."""
-    plain = {label.item() if isinstance(label, np.generic) else label for label in labels}
-    return sorted(plain, key=lambda label: (isinstance(label, str), label))
+    return sorted(set(map(plain_label, labels)), key=lambda label: (isinstance(label, str), label))
 
 
 def find_columns(names: Iterable[object]) -> dict[str, int]:

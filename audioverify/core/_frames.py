@@ -107,15 +107,9 @@ class Frames:
         starts = [block.starts for block in blocks if block.starts is not None]
         return cls(values, grid, first.columns, silent, first.background, np.concatenate(starts) if starts else None)
 
-    def with_values(
-        self,
-        values: np.ndarray,
-        columns: tuple[Label, ...],
-        background: int | None = None,
-        starts: np.ndarray | None = None,
-    ) -> Frames:
+    def with_values(self, values: np.ndarray, columns: tuple[Label, ...], background: int | None = None) -> Frames:
         """Other values on the same grid."""
-        return Frames(values, self.grid, columns, self.silent, background, starts)
+        return Frames(values, self.grid, columns, self.silent, background)
 
     def background_column(self) -> int:
         """``background``, for work that cannot do without it."""

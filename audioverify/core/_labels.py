@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
-from ._events import BACKGROUND, Event, Label, as_events, is_background, is_event, is_label, sorted_labels
+from ._events import BACKGROUND, Event, Label, as_events, is_background, is_event, is_label, plain_label, sorted_labels
 
 ROUNDING = 0.1  # seconds by which an annotation may overshoot its recording and merely be clipped
 
@@ -26,6 +26,11 @@ class Targets:
     @property
     def has_events(self) -> bool:
         return not isinstance(self.items, np.ndarray)
+
+    @property
+    def background_label(self) -> Label:
+        """The background class, or None if nothing names it."""
+        return None if self.background is None else self.classes.tolist()[self.background]
 
     def segments(self, index: int, duration: float) -> Iterator[tuple[float, float, int]]:
         """Onset, offset and class index of the events of one recording, and of the background between them."""
@@ -76,7 +81,9 @@ def check_targets(y: Any, n_recordings: int, background: Label = None) -> Target
             check_classification_targets(items)
         labels, has_events = np.unique(items).tolist(), False
     else:
-        items = [_plain(item) if is_label(item) else _events(item, f"y[{index}]") for index, item in enumerate(items)]
+        items = [
+            plain_label(item) if is_label(item) else _events(item, f"y[{index}]") for index, item in enumerate(items)
+        ]
         per_item = ([item] if is_label(item) else [event.label for event in item] for item in items)
         labels, has_events = list({label for item in per_item for label in item}), True
 
@@ -134,8 +141,4 @@ def _implied_background(items: Sequence[Any]) -> Label:
 
 
 def _events(item: Any, name: str) -> list[Event]:
-    return [event._replace(label=_plain(event.label)) for event in as_events(item, name)]
-
-
-def _plain(label: Label) -> Label:
-    return label.item() if isinstance(label, np.generic) else label
+    return [event._replace(label=plain_label(event.label)) for event in as_events(item, name)]

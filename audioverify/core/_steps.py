@@ -17,6 +17,7 @@ def steps_of(model: Any) -> list[Any]:
 
 def setting_of(model: Any, name: str) -> Any:
     """The attribute of that name on the first step that sets it, or None."""
-    values = (getattr(step, name, None) for step in steps_of(model))
-    inner = getattr(steps_of(model)[0], "global_estimator_", None)
+    steps = steps_of(model)
+    values = (getattr(step, name, None) for step in steps)
+    inner = getattr(steps[0], "global_estimator_", None)
     return next((value for value in values if value is not None), inner and setting_of(inner, name))

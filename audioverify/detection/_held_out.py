@@ -36,7 +36,7 @@ def held_out_counts(pipeline: Any, material: Material, split: Split, part: int) 
         truths[event.recording].append((event.onset, event.offset, event.label))
     annotated = {*truths, *(piece.recording for piece in backgrounds if not piece.is_clip)}
     for index in sorted({*truths, *(piece.recording for piece in backgrounds)}):
-        parts, is_quiet, edges = split.parts[index], split.is_quiet[index], split.features[index].edges
+        parts, is_quiet, edges = split.parts[index], split.is_quiet[index], split.edges[index]
         found = [
             [event for event in events if parts[owners(edges, *[(event.onset + event.offset) / 2] * 2)] == part]
             for events in _at_each_cost(pipeline, split.features[index])

@@ -24,7 +24,7 @@ class Material:
     def __init__(self, recordings: Sequence[Recording], targets: Targets, rate: int, channels: Channels) -> None:
         self.recordings, self.rate, self._channels = recordings, rate, channels
         labels = targets.classes.tolist()
-        self.background = labels[targets.background or 0]
+        self.background = targets.background_label
         meter = MFCCTransformer(sample_rate=rate, channels=channels, frame_length=0.02, n_mfcc=1, n_mels=1, deltas=0)
         energies = meter.set_params(preemphasis=0, min_frequency=0).fit_transform(recordings)
         self.pieces = [
@@ -40,9 +40,10 @@ class Material:
     def read(self, piece: Piece, longest: float) -> np.ndarray:
         """The samples of a piece, up to so many seconds."""
         stretch = {"onset": piece.onset, "offset": min(piece.offset, piece.onset + longest)}
-        return read_audio(self.recordings[piece.recording], sample_rate=self.rate, channels=self._channels, **stretch)[
-            0
-        ]
+        samples, _ = read_audio(
+            self.recordings[piece.recording], sample_rate=self.rate, channels=self._channels, **stretch
+        )
+        return samples
 
     def shortest_pause(self) -> float:
         """Of the pauses between annotated events of one class, a length that few fall below."""
@@ -67,7 +68,7 @@ class Split:
 
     def __init__(self, material: Material, features: Sequence[Frames], hop_length: float) -> None:
         self.features, self._examples = features, material.examples
-        self._edges = [frames.edges for frames in features]
+        self.edges = [frames.edges for frames in features]
         self.parts = [np.full(len(frames), _MARGIN, np.int8) for frames in features]
         self.is_quiet = [np.zeros(len(frames), bool) for frames in features]
         backgrounds = [piece for piece in material.pieces if piece.label == material.background]
@@ -102,11 +103,11 @@ class Split:
         ]
 
     def _frames(self, piece: Piece) -> slice:
-        return owners(self._edges[piece.recording], piece.onset, piece.offset)
+        return owners(self.edges[piece.recording], piece.onset, piece.offset)
 
     def _runs(self, piece: Piece) -> list[Piece]:
         """The stretch of a piece of background in each part."""
-        frames, edges = self._frames(piece), self._edges[piece.recording]
+        frames, edges = self._frames(piece), self.edges[piece.recording]
         rows = (frames.start + np.flatnonzero(self.parts[piece.recording][frames] == part) for part in range(N_PARTS))
         return [
             replace(piece, onset=float(edges[own[0]]), offset=float(edges[own[-1] + 1]), part=part)

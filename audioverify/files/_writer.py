@@ -11,7 +11,7 @@ from typing import Any, TextIO
 
 import numpy as np
 
-from ..core import Event, as_event, as_events, check_choice
+from ..core import Event, as_event, as_events, check_choice, plain_label
 from ._text import guard
 
 FORMATS = ("audacity", "raven", "csv", "tsv", "jsonl")
@@ -54,7 +54,7 @@ class EventWriter:
     def write(self, event: Any, *, recording: str | os.PathLike | None = None) -> None:
         """Write one event. ``recording`` is its name, which is needed and used only with ``by_recording``."""
         onset, offset, label, score = as_event(event)
-        fields = {"onset": onset, "offset": offset, "label": label.item() if isinstance(label, np.generic) else label}
+        fields = {"onset": onset, "offset": offset, "label": plain_label(label)}
         self._n_events += 1
         self._write_row(recording, fields if score is None or math.isnan(score) else fields | {"score": score})
 

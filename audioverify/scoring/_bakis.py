@@ -124,7 +124,7 @@ class BakisHMMClassifier(ClassifierMixin, GaussianScorer):
 
         fits = thread_map(fit, range(len(labels)))
         self.classes_, self.priors_ = targets.classes, priors / priors.sum()
-        self.background_ = None if targets.background is None else labels[targets.background]
+        self.background_ = targets.background_label
         self.models_ = {label: fit.model for label, fit in zip(labels, fits, strict=True)}
         self.states_ = Mixtures.stack([fit.model.states for fit in fits])
         self._record_convergence(fits)

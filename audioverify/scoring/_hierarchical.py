@@ -138,7 +138,7 @@ class HierarchicalAED(EventScorer, GaussianScorer):
         grid = timed(batch.recordings[0].grid)
         targets = check_detection_targets(y, len(batch), self.background)
         segments, labels = batch.segments(targets), targets.classes.tolist()
-        self.classes_, self.background_ = targets.classes, labels[targets.background or 0]
+        self.classes_, self.background_ = targets.classes, targets.background_label
         tree = build_tree(self.hierarchy, labels, self.background_)
         training, seed = self._training(segments.sequences.values), self._seed()
 

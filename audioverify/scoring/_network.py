@@ -129,7 +129,7 @@ class NetworkAED(EventScorer):
             raise ValueError("NetworkAED needs log mel bands, as from MFCCTransformer(n_mfcc=None, deltas=0).")
         targets = check_detection_targets(y, len(batch), self.background)
         labels, segments = targets.classes.tolist(), batch.segments(targets)
-        self.classes_, self.background_ = targets.classes, labels[targets.background or 0]
+        self.classes_, self.background_ = targets.classes, targets.background_label
         sounds = [label for label in labels if label != self.background_]
         codes = np.array([sounds.index(label) if label in sounds else -1 for label in labels])[segments.codes]
         seconds = segments.sequences.lengths * hop_length
