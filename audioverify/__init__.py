@@ -24,29 +24,31 @@ if TYPE_CHECKING:
     from .features import Framewise as Framewise
     from .features import MFCCTransformer as MFCCTransformer
     from .files import load_folder as load_folder
-    from .files import load_model as load_model
     from .files import read_events as read_events
-    from .files import save_model as save_model
     from .files import write_events as write_events
     from .metrics import eer_scorer as eer_scorer
     from .metrics import eer_threshold_scorer as eer_threshold_scorer
     from .metrics import event_f_scorer as event_f_scorer
+    from .network import NetworkAED as NetworkAED
     from .scoring import BakisHMMClassifier as BakisHMMClassifier
     from .scoring import HierarchicalAED as HierarchicalAED
-    from .scoring import NetworkAED as NetworkAED
     from .scoring import OneClassGMMVerifier as OneClassGMMVerifier
     from .scoring import TwoClassGMMVerifier as TwoClassGMMVerifier
+    from .storage import load_model as load_model
+    from .storage import save_model as save_model
 
 # Names are imported at first use, so that the command line starts without loading scikit-learn.
 _HOMES = {
     "audio": ["AudioWarning", "cut_event", "read_audio"],
     "core": ["Event", "Frames"],
     "features": ["Framewise", "MFCCTransformer"],
-    "scoring": ["BakisHMMClassifier", "HierarchicalAED", "NetworkAED", "OneClassGMMVerifier", "TwoClassGMMVerifier"],
+    "scoring": ["BakisHMMClassifier", "HierarchicalAED", "OneClassGMMVerifier", "TwoClassGMMVerifier"],
     "events": ["DurationDecoder", "HangoverSmoother"],
     "metrics": ["eer_scorer", "eer_threshold_scorer", "event_f_scorer"],
     "detection": ["EventDetector", "EventStream", "PerSite", "index_files"],
-    "files": ["load_folder", "load_model", "read_events", "save_model", "write_events"],
+    "network": ["NetworkAED"],
+    "files": ["load_folder", "read_events", "write_events"],
+    "storage": ["load_model", "save_model"],
 }
 _MODULES = ["datasets", "metrics", "plots", "presets"]
 

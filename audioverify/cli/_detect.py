@@ -10,7 +10,8 @@ from typing import Any
 from tqdm import tqdm
 
 from ..detection import detect, list_files
-from ..files import load_model, write_events
+from ..files import write_events
+from ..storage import load_model
 from ._interrupts import uninterrupted
 from ._live import listen
 from ._messages import SUCCESS, Indexing

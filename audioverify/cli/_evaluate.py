@@ -5,9 +5,10 @@ from __future__ import annotations
 from argparse import Namespace
 
 from ..audio import duration
-from ..core import Event, check_number, setting_of
-from ..files import load_model
+from ..base import setting_of
+from ..core import Event, check_number
 from ..metrics import detection_report
+from ..storage import load_model
 from ._folder import load_examples
 from ._messages import Indexing, say
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import audioverify
 
-from ..files import save_model
+from ..storage import save_model
 from ._arguments import PRESETS
 from ._folder import load_examples
 from ._messages import SUCCESS, say

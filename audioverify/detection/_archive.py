@@ -15,7 +15,8 @@ from typing import Any, NamedTuple
 from joblib import Parallel, delayed
 
 from ..audio import AudioWarning, find_audio, is_path
-from ..core import Event, check_number, serial_blas, setting_of, threaded
+from ..base import setting_of
+from ..core import Event, check_number, serial_blas, threaded
 from ._chains import detect, event_steps
 
 Paths = str | os.PathLike | Iterable[str | os.PathLike]

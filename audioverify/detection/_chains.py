@@ -8,7 +8,8 @@ from typing import Any
 from sklearn.utils.validation import check_is_fitted
 
 from ..audio import Recording, open_recording, with_rate
-from ..core import Chain, Event, Frames, steps_of, threads
+from ..base import steps_of
+from ..core import Chain, Event, Frames, threads
 from ..features import MFCCTransformer
 
 
@@ -25,7 +26,7 @@ def score_blocks(steps: list[Any], recording: Recording) -> Iterator[Frames]:
 
 def works_in_blocks(steps: list[Any]) -> bool:
     """Whether steps lead from audio to frames, and each is a block processor."""
-    return isinstance(steps[0], MFCCTransformer) and all(hasattr(step, "_processor") for step in steps)
+    return isinstance(steps[0], MFCCTransformer) and all(hasattr(step, "processor") for step in steps)
 
 
 def event_steps(model: Any, recording: Recording = None) -> list[Any]:
@@ -35,7 +36,7 @@ def event_steps(model: Any, recording: Recording = None) -> list[Any]:
         steps = steps_of(steps[0].model_for(recording))
     for step in steps:
         check_is_fitted(step)
-    if not hasattr(steps[-1], "_event_processor") or not works_in_blocks(steps[:-1] or steps):
+    if not hasattr(steps[-1], "event_processor") or not works_in_blocks(steps[:-1] or steps):
         raise ValueError(
             "The model must be an EventDetector, or a pipeline from MFCCTransformer to a step that gives events, such "
             f"as HangoverSmoother; got {[type(step).__name__ for step in steps]}. Wrap other transformers in "
@@ -47,9 +48,9 @@ def event_steps(model: Any, recording: Recording = None) -> list[Any]:
 def chain_of(steps: list[Any], name: str, rate: int, to_events: bool = True) -> Chain:
     """A fresh processor for samples at a rate."""
     features, *later = steps
-    starts = [step._processor for step in later[:-1]]
-    starts += [step._event_processor if to_events else step._processor for step in later[-1:]]
-    return Chain([features._processor(name, rate), *(start(features.hop_length_) for start in starts)])
+    starts = [step.processor for step in later[:-1]]
+    starts += [step.event_processor if to_events else step.processor for step in later[-1:]]
+    return Chain([features.processor(name, rate), *(start(features.hop_length_) for start in starts)])
 
 
 def _run(steps: list[Any], recording: Recording, name: str, to_events: bool) -> Iterator[Any]:

@@ -13,11 +13,12 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from ..audio import Channels, check_rate, check_recordings, sample_rates
-from ..core import Label, check_detection_targets, check_number, ragged, thread_map, threaded
+from ..core import Label, check_number, ragged, thread_map, threaded
 from ..events import HangoverSmoother
 from ..features import MFCCTransformer
+from ..labels import check_detection_targets
 from ..metrics import EventScoreMixin
-from ..scoring import NetworkAED, sustained_classes, usual_steps
+from ..network import NetworkAED, sustained_classes, usual_steps
 from ._chains import detect
 from ._examples import NEVER
 from ._held_out import held_out_counts

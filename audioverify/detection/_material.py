@@ -10,8 +10,9 @@ import numpy as np
 from scipy.ndimage import binary_dilation
 
 from ..audio import Channels, Recording, read_audio
-from ..core import Frames, Targets, is_label, owners
+from ..core import Frames, is_label, owners
 from ..features import MFCCTransformer
+from ..labels import Targets
 from ._examples import N_PARTS, Piece, dealt, trimmed
 
 _MARGIN = N_PARTS  # the part of frames that are neither example nor background, and are always hidden

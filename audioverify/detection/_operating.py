@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..scoring import USUAL_COST
+from ..network import USUAL_COST
 
 COSTS = USUAL_COST * 2 ** np.arange(-4, 3.1, 0.5)
 _VOUCHING_ALARMS = 3  # none seen where 3 were allowed puts the rate within the budget with 95% confidence

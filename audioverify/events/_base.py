@@ -8,7 +8,8 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 
-from ..core import Batch, Frames, Processor
+from ..base import Batch
+from ..core import Frames, Processor
 from ..metrics import EventScoreMixin
 
 
@@ -33,12 +34,12 @@ class EventFinder(EventScoreMixin, BaseEstimator):
                 )
             if not np.isfinite(scores.values).all():
                 raise ValueError(f"X[{index}] contains NaN or infinity.")
-        return Batch(list(X), is_table=False).process(self._event_processor)
+        return Batch(list(X), is_table=False).process(self.event_processor)
 
     def _check_parameters(self) -> None:
         raise NotImplementedError
 
-    def _event_processor(self, hop_length: float | None) -> Processor:
+    def event_processor(self, hop_length: float | None) -> Processor:
         raise NotImplementedError
 
     def __sklearn_tags__(self) -> Tags:

@@ -43,7 +43,7 @@ class DurationDecoder(EventFinder):
         check_number(self.min_gap, "min_gap", at_least=0, at_most=60)
         check_number(self.event_cost, "event_cost", at_least=0)
 
-    def _event_processor(self, hop_length: float | None) -> Processor:
+    def event_processor(self, hop_length: float | None) -> Processor:
         hop = timed(hop_length)
         decoder = _ScoreDecoder(hop, self.min_duration, self.min_gap, self.event_cost / hop)
         return Chain([decoder, Joiner(hop, min_duration=self.min_duration)])

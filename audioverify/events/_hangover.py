@@ -38,7 +38,7 @@ class HangoverSmoother(EventFinder):
         check_number(self.min_gap, "min_gap", at_least=0, optional=True)
         check_number(self.min_duration, "min_duration", at_least=0, optional=True)
 
-    def _event_processor(self, hop_length: float | None) -> Processor:
+    def event_processor(self, hop_length: float | None) -> Processor:
         hop = timed(hop_length)
         min_gap = _GAP_HOPS * hop if self.min_gap is None else self.min_gap
         min_duration = _DURATION_HOPS * hop if self.min_duration is None else self.min_duration

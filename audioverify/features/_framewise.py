@@ -9,7 +9,9 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from ..core import Frames, FramesTransformer, Processor, Sliding, check_batch, check_targets
+from ..base import FramesTransformer, check_batch
+from ..core import Frames, Processor, Sliding
+from ..labels import check_targets
 
 
 class Framewise(FramesTransformer):
@@ -52,9 +54,9 @@ class Framewise(FramesTransformer):
     def transform(self, X: Any) -> np.ndarray:
         """The transformed :class:`Frames` of each recording, on the same grid."""
         check_is_fitted(self)
-        return check_batch(self, X, reset=False).process(self._processor)
+        return check_batch(self, X, reset=False).process(self.processor)
 
-    def _processor(self, hop_length: float | None) -> Processor:
+    def processor(self, hop_length: float | None) -> Processor:
         return Sliding(self._apply, hop_length)
 
     def _apply(self, frames: Frames) -> Frames:

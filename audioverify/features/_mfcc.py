@@ -20,18 +20,8 @@ from ..audio import (
     sample_rates,
     warn_narrow_band,
 )
-from ..core import (
-    Chain,
-    Frames,
-    FramesTransformer,
-    Processor,
-    Sliding,
-    check_choice,
-    check_number,
-    map_recordings,
-    ragged,
-    threaded,
-)
+from ..base import FramesTransformer
+from ..core import Chain, Frames, Processor, Sliding, check_choice, check_number, map_recordings, ragged, threaded
 from ._cepstra import MAX_FFT, Analysis, cosine_table, mel_filters
 from ._deltas import with_deltas
 from ._framer import Framer
@@ -173,7 +163,7 @@ class MFCCTransformer(FramesTransformer):
         """The name of each column."""
         return np.array(self._columns(), object)
 
-    def _processor(self, name: str, rate: int) -> Processor:
+    def processor(self, name: str, rate: int) -> Processor:
         check_is_fitted(self)
         return self._chain(self._analysis(), self._columns(), name, rate)
 

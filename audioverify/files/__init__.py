@@ -2,7 +2,6 @@
 
 from ._atomic import atomic_write
 from ._folder import load_folder
-from ._models import load_model, save_model
 from ._read import read_events, read_events_by_recording
 from ._write import format_of, write_events, write_events_by_recording
 from ._writer import FORMATS, EventWriter
@@ -13,10 +12,8 @@ __all__ = [
     "atomic_write",
     "format_of",
     "load_folder",
-    "load_model",
     "read_events",
     "read_events_by_recording",
-    "save_model",
     "write_events",
     "write_events_by_recording",
 ]

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from .. import audio
-from ..core import ROUNDING, Event, Label
+from ..core import Event, Label
+from ..labels import ROUNDING
 from ._read import Annotations, read_annotations, rows_of, some
 from ._records import composed
 

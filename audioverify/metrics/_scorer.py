@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from .. import audio
-from ..core import Frames, check_number, is_label, setting_of
+from ..base import setting_of
+from ..core import Frames, check_number, is_label
 from ._event_based import event_scores
 
 

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from ..audio import check_recordings
-from ..core import Event, Label, as_events, check_number, is_background, is_label, setting_of
+from ..base import setting_of
+from ..core import Event, Label, as_events, check_number, is_background, is_label
 from ._responses import length_of, with_rate
 from ._style import FAINT, add_legend, axes_or_new, literal, next_curve_style
 

@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 
 from .. import audio
 from ..audio import Recording, duration
-from ..core import Event, Frames, Label, is_background, is_label, setting_of, steps_of
+from ..base import setting_of, steps_of
+from ..core import Event, Frames, Label, is_background, is_label
 from ..detection import detect, score_blocks, works_in_blocks
 
 
@@ -44,7 +45,7 @@ def positives(y_true: ArrayLike, pos_label: Label) -> np.ndarray:
 
 def find_events(estimator: Any, recording: Recording) -> list[Event]:
     """The detections in one recording, which is read in blocks if the model allows it."""
-    if works_in_blocks(_scoring_steps(estimator)) and hasattr(steps_of(estimator)[-1], "_event_processor"):
+    if works_in_blocks(_scoring_steps(estimator)) and hasattr(steps_of(estimator)[-1], "event_processor"):
         return list(detect(estimator, recording))
     events = estimator.predict([recording])[0]
     if is_label(events):
@@ -84,7 +85,7 @@ def length_of(recording: Recording) -> float:
 def _scoring_steps(estimator: Any) -> list[Any]:
     """The steps of a model, without a last one that only turns scores into events."""
     *steps, last = steps_of(estimator)
-    return steps if steps and hasattr(last, "_event_processor") and not hasattr(last, "transform") else [*steps, last]
+    return steps if steps and hasattr(last, "event_processor") and not hasattr(last, "transform") else [*steps, last]
 
 
 def _transform(steps: list[Any], X: Any) -> Any:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, Self
 
 from ..audio import Recording
-from ..core import Event, Frames, Label, as_events, check_number, is_background, is_label, setting_of, sorted_labels
+from ..base import setting_of
+from ..core import Event, Frames, Label, as_events, check_number, is_background, is_label, sorted_labels
 from ._columns import Span
 from ._panels import draw_events, draw_margin, draw_spectrogram, draw_time_axis, stack
 from ._responses import best_margin, find_events, find_margin, length_of, with_rate

@@ -9,20 +9,9 @@ import numpy as np
 from scipy.special import softmax
 from sklearn.base import ClassifierMixin
 
-from ..core import (
-    Chain,
-    Frames,
-    Label,
-    Processor,
-    Sequences,
-    Sliding,
-    check_batch,
-    check_number,
-    check_targets,
-    ragged,
-    thread_map,
-    threaded,
-)
+from ..base import check_batch
+from ..core import Chain, Frames, Label, Processor, Sequences, Sliding, check_number, ragged, thread_map, threaded
+from ..labels import check_targets
 from ..models import BakisHMM, Fit, Mixtures, fit_hmm
 from ._base import GaussianScorer, check_several_classes, count_for
 from ._windows import Windows, decide_silence
@@ -183,7 +172,7 @@ class BakisHMMClassifier(ClassifierMixin, GaussianScorer):
 
         return np.concatenate(thread_map(score, sequences.parts()))
 
-    def _processor(self, hop_length: float | None) -> Processor:
+    def processor(self, hop_length: float | None) -> Processor:
         windows, labels = Windows.of(self.window, None, hop_length), tuple(self.models_)
         bank = Mixtures.stack([model.pooled() for model in self.models_.values()])
 

@@ -11,20 +11,9 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from ..core import (
-    Batch,
-    Chain,
-    FramesTransformer,
-    Joiner,
-    Label,
-    Processor,
-    Targets,
-    check_batch,
-    check_choice,
-    check_number,
-    threaded,
-    timed,
-)
+from ..base import Batch, FramesTransformer, check_batch
+from ..core import Chain, Joiner, Label, Processor, check_choice, check_number, threaded, timed
+from ..labels import Targets
 from ..metrics import EventScoreMixin
 from ..models import Fit, Training, feature_variances
 
@@ -46,9 +35,9 @@ class FrameScorer(FramesTransformer):
             :class:`Frames` with a column per class, whose largest value is the frame's decision.
             For a plain table, an array of shape (n_samples, n_classes).
         """
-        return self._batch(X).process(self._processor)
+        return self._batch(X).process(self.processor)
 
-    def _processor(self, hop_length: float | None) -> Processor:
+    def processor(self, hop_length: float | None) -> Processor:
         raise NotImplementedError
 
     def _batch(self, X: Any) -> Batch:
@@ -69,10 +58,10 @@ class EventScorer(EventScoreMixin, FrameScorer):
     @threaded
     def predict(self, X: Any) -> np.ndarray:
         """A list of :class:`Event` for each recording."""
-        return self._batch(X).process(self._event_processor)
+        return self._batch(X).process(self.event_processor)
 
-    def _event_processor(self, hop_length: float | None) -> Processor:
-        return Chain([self._processor(hop_length), Joiner(timed(hop_length))])
+    def event_processor(self, hop_length: float | None) -> Processor:
+        return Chain([self.processor(hop_length), Joiner(timed(hop_length))])
 
 
 class GaussianScorer(FrameScorer):

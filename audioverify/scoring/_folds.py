@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import check_cv
 
-from ..core import Segments, check_number
+from ..base import Segments
+from ..core import check_number
 
 Fold = tuple[np.ndarray, np.ndarray]  # masks of the segments to train on, and of those held out
 

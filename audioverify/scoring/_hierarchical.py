@@ -9,17 +9,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..core import (
-    Label,
-    Processor,
-    check_batch,
-    check_choice,
-    check_detection_targets,
-    check_number,
-    thread_map,
-    threaded,
-    timed,
-)
+from ..base import check_batch
+from ..core import Label, Processor, check_choice, check_number, thread_map, threaded, timed
+from ..labels import check_detection_targets
 from ..models import BakisHMM, Fit, Mixtures, fit_hmm
 from ._base import EventScorer, GaussianScorer, count_for
 from ._tree import Node, build_tree
@@ -164,7 +156,7 @@ class HierarchicalAED(EventScorer, GaussianScorer):
     def event_cost_(self) -> float:
         return self.usual_cost_ if self.event_cost is None else self.event_cost
 
-    def _processor(self, hop_length: float | None) -> Processor:
+    def processor(self, hop_length: float | None) -> Processor:
         classes = tuple(self.classes_.tolist())
         background = classes.index(self.background_)
         if self.decoder == "window":

@@ -9,7 +9,8 @@ from scipy.special import stdtrit
 from sklearn.base import OutlierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ..core import BACKGROUND, Label, Segments, check_batch, check_number, threaded
+from ..base import Segments, check_batch
+from ..core import BACKGROUND, Label, check_number, threaded
 from ..models import Fit, Mixtures, Training, fit_mixture
 from ._folds import held_out_folds
 from ._verifier import Verifier

@@ -11,7 +11,9 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from ..core import Label, Segments, check_batch, check_number, check_targets, threaded
+from ..base import Segments, check_batch
+from ..core import Label, check_number, threaded
+from ..labels import check_targets
 from ..metrics import equal_error_point
 from ..models import Fit, Mixtures, Training, fit_mixture, refine
 from ._base import check_several_classes, count_for

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core import Chain, Frames, Label, Processor, Segments, Sliding, check_number, thread_map
+from ..base import Segments
+from ..core import Chain, Frames, Label, Processor, Sliding, check_number, thread_map
 from ..models import Fit, Mixtures, Training
 from ._base import GaussianScorer
 from ._evidence import AdaptingEvidence, evidence, evidence_frames
@@ -81,7 +82,7 @@ class Verifier(GaussianScorer):
         sequences = self._batch(X).audible()
         return sequences.means(evidence(self.mixtures_, sequences.values), if_silent)
 
-    def _processor(self, hop_length: float | None) -> Processor:
+    def processor(self, hop_length: float | None) -> Processor:
         windows, (classes, background, is_known) = Windows.of(self.window, self.step, hop_length), self._columns()
         threshold = self._window_evidence_threshold
 

@@ -7,11 +7,11 @@ import soundfile
 from sklearn.base import clone
 
 from audioverify import EventDetector, EventStream, MFCCTransformer, datasets, metrics
-from audioverify.core import check_targets
 from audioverify.detection import OperatingPoint
 from audioverify.detection._examples import NEVER
 from audioverify.detection._material import Material, Split
 from audioverify.detection._operating import COSTS, best_point, point_within
+from audioverify.labels import check_targets
 
 RATE = 16_000
 SCENE, TRUTH = datasets.make_soundscape(["glass"], snr=5, random_state=1)

@@ -38,7 +38,7 @@ def test_join_then_drop_in_one_block_or_many(decisions, gap, length, size):
     scores, smoother = scores_of(np.eye(3)[decisions]), HangoverSmoother(min_gap=gap / 100, min_duration=length / 100)
     (events,) = smoother.predict([scores])
     assert in_frames(events) == naive_hangover(decisions, gap, length)
-    stream = smoother._event_processor(0.01)
+    stream = smoother.event_processor(0.01)
     blocks = [stream.push(scores[first : first + size], False) for first in range(0, len(scores), size)]
     assert [*itertools.chain(*blocks), *stream.push(scores[:0], True)] == events
 

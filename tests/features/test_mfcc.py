@@ -65,7 +65,7 @@ def test_derivatives_and_zero_crossings(reach):
 def test_features_do_not_depend_on_block_size(cuts, rate, hop):
     wave = np.concatenate([WAVE[:4000], np.zeros(2000, np.float32), WAVE[:3000]])
     transformer = MFCCTransformer(sample_rate=rate, hop_length=hop, zero_crossings=True).fit([(wave, RATE)])
-    whole, chain = transformer.transform([(wave, RATE)])[0], transformer._processor("", RATE)
+    whole, chain = transformer.transform([(wave, RATE)])[0], transformer.processor("", RATE)
     blocks = Frames.join(
         [*(chain.push(block, False) for block in np.split(wave, sorted(cuts))), chain.push(wave[:0], True)]
     )

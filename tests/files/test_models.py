@@ -24,7 +24,8 @@ from sklearn.preprocessing import FunctionTransformer
 
 import audioverify as av
 from audioverify import load_model, save_model
-from audioverify.files import _models, _models_names
+from audioverify.storage import _classes as _models_names
+from audioverify.storage import _files as _models
 
 STORED = Path(__file__).parent / "stored"
 CLIPS, LABELS = av.datasets.make_clips(["alarm"], n_clips=4)

@@ -15,7 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import audioverify as av
-from audioverify.files._models import FORMAT_VERSION
+from audioverify.storage._files import FORMAT_VERSION
 
 
 def site_of(recording):

@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
-from ._events import BACKGROUND, Event, Label, as_events, is_background, is_event, is_label, plain_label, sorted_labels
+from ..core import BACKGROUND, Event, Label, as_events, is_background, is_event, is_label, plain_label, sorted_labels
 
 ROUNDING = 0.1  # seconds by which an annotation may overshoot its recording and merely be clipped
 

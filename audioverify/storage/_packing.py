@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from ._models_names import is_record, trusted
+from ._classes import is_record, trusted
 
 _SCALARS = (type(None), bool, int, float, str, bytes)
 _COLLECTIONS = {"tuple": tuple, "set": set, "frozenset": frozenset}

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ._network import Network
+from ._trunk import Network
 
 _HIDDEN = ("filters", "projection", "layers")
 _RATE, _ADAM_SHARE, _MOMENTUM, _DECAY = 0.02, 0.02, 0.9, 0.02

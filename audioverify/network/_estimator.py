@@ -8,25 +8,15 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..core import (
-    Chain,
-    Frames,
-    Label,
-    Processor,
-    Sliding,
-    check_batch,
-    check_detection_targets,
-    check_number,
-    is_label,
-    spans,
-    thread_map,
-    threaded,
-    timed,
-)
-from ..models import FRAMES_AFTER, FRAMES_BEFORE, N_BANDS, LoopDecoder, Network, StateChain, train
-from ._bands import NoiseFloor
-from ._base import EventScorer
+from ..base import check_batch
+from ..core import Chain, Frames, Label, Processor, Sliding, check_number, is_label, spans, thread_map, threaded, timed
+from ..labels import check_detection_targets
+from ..models import LoopDecoder, StateChain
+from ..scoring import EventScorer
+from ._inputs import NoiseFloor
+from ._optimiser import train
 from ._remix import STATES_PER_CLASS, Remixer
+from ._trunk import FRAMES_AFTER, FRAMES_BEFORE, N_BANDS, Network
 
 USUAL_COST = 0.4
 SUSTAINED_SECONDS = 3.2
@@ -161,7 +151,7 @@ class NetworkAED(EventScorer):
         emissions = self._emitter(self.hop_length_).push(features, True)
         return (self._decoder(self.hop_length_, cost).push(emissions, True) for cost in event_costs)
 
-    def _processor(self, hop_length: float | None) -> Processor:
+    def processor(self, hop_length: float | None) -> Processor:
         return Chain([self._emitter(hop_length), self._decoder(hop_length, self.event_cost)])
 
     def _emitter(self, hop_length: float | None) -> Processor:

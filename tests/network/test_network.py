@@ -3,7 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from audioverify.models import FRAMES_AFTER, FRAMES_BEFORE, N_BANDS, Network, train
+from audioverify.network._optimiser import train
+from audioverify.network._trunk import FRAMES_AFTER, FRAMES_BEFORE, N_BANDS, Network
 
 RNG = np.random.default_rng(0)
 NETWORK = Network(**{name: array.astype(float) for name, array in vars(Network.random(4, RNG)).items()})

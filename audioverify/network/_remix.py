@@ -6,9 +6,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..core import Segments, spans
-from ..models import N_BANDS
-from ._bands import NoiseFloor, band_weights
+from ..base import Segments
+from ..core import spans
+from ._inputs import NoiseFloor, band_weights
+from ._trunk import N_BANDS
 
 STATES_PER_CLASS = 3  # a start, a middle and an end; state 0 is the background
 _EDGE = 8  # frames in a start or an end, and at most a third of the event

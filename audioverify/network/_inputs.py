@@ -7,7 +7,7 @@ import functools
 import numpy as np
 
 from ..core import Frames, kernel
-from ..models import N_BANDS
+from ._trunk import N_BANDS
 
 _MEL_SPAN = 2.5  # log(1 + f / 700 Hz) at the top band: exact at 16 kHz, and near enough at other rates
 _DEPTH = 1e-7  # a band counts as no weaker than this share of its frame

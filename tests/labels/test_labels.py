@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 from audioverify import Frames
-from audioverify.core import Batch, check_targets
+from audioverify.base import Batch
+from audioverify.labels import check_targets
 
 
 def segments_of(events, duration=10.0):

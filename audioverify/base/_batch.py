@@ -12,12 +12,8 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import validate_data
 
-from ._blocks import Processor
-from ._frames import Frames
-from ._grid import owners
-from ._labels import Targets
-from ._sequences import Sequences, ragged
-from ._threads import map_recordings
+from ..core import Frames, Processor, Sequences, map_recordings, owners, ragged
+from ..labels import Targets
 
 _SPILL = 8  # frames of background that may be just the edges of events
 _N_PIECES = 12

@@ -11,8 +11,8 @@ from typing import Any, BinaryIO
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from .. import __version__
-from ._atomic import atomic_write
-from ._models_packing import UnfitError, pack, unpack
+from ..files._atomic import atomic_write
+from ._packing import UnfitError, pack, unpack
 
 FORMAT_VERSION = 1
 MAX_UNPACKED_BYTES = 256_000_000
