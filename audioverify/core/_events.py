@@ -5,13 +5,14 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
 BACKGROUND = "background"
 
 Label = Any  # a string, a number or a bool
+Band = tuple[float, float]  # the lowest and the highest frequency, in Hz
 
 # The usual names of each column, best first, in lower case and without punctuation or the unit.
 _COLUMN_NAMES = {
@@ -24,25 +25,80 @@ _COLUMN_NAMES = {
 }
 
 
-class Event(NamedTuple):
+class _EventFields(NamedTuple):
+    onset: float
+    offset: float
+    label: Label
+    score: float | None = None
+
+
+class Event(_EventFields):
     """A labelled stretch of a recording.
 
-    Plain ``(onset, offset, label)`` tuples are accepted wherever events are.
+    An event unpacks to ``(onset, offset, label, score)`` and compares like that tuple, whatever its band. Plain
+    ``(onset, offset, label)`` tuples are accepted wherever events are.
+
+    Parameters
+    ----------
+    onset, offset : float
+        The start and the end, in seconds.
+    label : str, number or bool
+        The class.
+    score : float, optional
+        How sure a detection is. :class:`EventDetector` gives the probability that it is right, and the Gaussian
+        models give the mean margin by which its class beat the background.
+    band : (float, float), optional
+        The lowest and the highest frequency of the sound, in Hz.
 
     Examples
     --------
     >>> Event(3.2, 4.0, "glass")
     Event(onset=3.2, offset=4.0, label='glass', score=None)
+    >>> Event(3.2, 4.0, "owl", band=(300, 900)).band
+    (300.0, 900.0)
     """
 
-    onset: float
-    """Start, in seconds."""
-    offset: float
-    """End, in seconds."""
-    label: Label
-    """The class."""
-    score: float | None = None
-    """For a detection, the mean margin by which its class beat the background."""
+    _band: Band | None = None
+
+    def __new__(
+        cls, onset: float, offset: float, label: Label, score: float | None = None, *, band: Band | None = None
+    ) -> Self:
+        event = tuple.__new__(cls, (onset, offset, label, score))
+        if band is not None:
+            event._band = _checked_band(band)
+        return event
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self, onset: float, offset: float, label: Label, score: float | None = None, *, band: Band | None = None
+        ) -> None: ...
+
+    @property
+    def band(self) -> Band | None:
+        """The lowest and the highest frequency in Hz, or None if they are not known."""
+        return self._band
+
+    def _asdict(self) -> dict[str, Any]:
+        return super()._asdict() | ({"band": self.band} if self.band else {})
+
+    def _replace(self, **changes: Any) -> Self:
+        return type(self)(**self._asdict() | changes)
+
+    __replace__ = _replace
+
+    def __repr__(self) -> str:
+        return f"Event({', '.join(f'{name}={value!r}' for name, value in self._asdict().items())})"
+
+
+def _checked_band(band: Any) -> Band:
+    try:
+        low, high = map(float, band)
+    except (TypeError, ValueError):
+        low = high = math.nan
+    if not 0 <= low < high < math.inf:
+        raise ValueError(f"its band must be (low, high) in Hz, with 0 <= low < high, got {band!r}.")
+    return low, high
 
 
 def is_background(label: Label, background: Label = None) -> bool:
@@ -99,7 +155,8 @@ def as_event(row: Any) -> Event:
     try:
         fields: Any = row if len(row) == 4 else (*row, None)
         onset, offset, label, score = fields
-        event = Event(float(onset), float(offset), label, None if score is None else float(score))
+        band = getattr(row, "band", None)
+        event = Event(float(onset), float(offset), label, None if score is None else float(score), band=band)
     except (TypeError, ValueError):
         event = None
     if event is None or is_label(row):
