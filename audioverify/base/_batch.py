@@ -76,7 +76,11 @@ class Batch:
         if missing := np.delete(targets.classes, segments.codes).tolist():
             raise ValueError(f"The class {missing[0]!r} has no audio, or only digital silence. Add a recording of it.")
         quiet = segments.sequences.lengths[segments.codes == targets.background]
-        if targets.has_events and quiet.max() <= _SPILL and any(frames.silent[:-1].any() for frames in self.recordings):
+        if (
+            targets.has_events
+            and 0 < quiet.max(initial=0) <= _SPILL
+            and any(frames.silent[:-1].any() for frames in self.recordings)
+        ):
             message = (
                 "The background is nearly all digital silence, so any sound will count as an event. Add real noise."
             )

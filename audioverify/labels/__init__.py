@@ -1,5 +1,23 @@
 """What labels say: for each class, each moment is present, absent or unknown."""
 
-from ._targets import ROUNDING, Targets, check_detection_targets, check_targets
+from ._annotation import ROUNDING, Annotation
+from ._background import find_background
+from ._folds import assign_folds
+from ._items import check_items, is_tag_set, labels_in
+from ._targets import ABSENT, PRESENT, UNKNOWN, Targets, check_detection_targets, check_targets
 
-__all__ = ["ROUNDING", "Targets", "check_detection_targets", "check_targets"]
+__all__ = [
+    "ABSENT",
+    "PRESENT",
+    "ROUNDING",
+    "UNKNOWN",
+    "Annotation",
+    "Targets",
+    "assign_folds",
+    "check_detection_targets",
+    "check_items",
+    "check_targets",
+    "find_background",
+    "is_tag_set",
+    "labels_in",
+]

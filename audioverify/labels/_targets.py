@@ -1,8 +1,8 @@
-"""From either form of ``y``, labels or event lists, to labelled segments."""
+"""From any form of ``y`` to what it says about each class at each moment."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,96 +10,121 @@ import numpy as np
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
-from ..core import BACKGROUND, Event, Label, as_events, is_background, is_event, is_label, plain_label, sorted_labels
+from ..core import Label, is_label, owners, sorted_labels
+from ._annotation import Annotation, fit_to_recording
+from ._background import find_background
+from ._items import check_items, is_tag_set, labels_in
 
-ROUNDING = 0.1  # seconds by which an annotation may overshoot its recording and merely be clipped
+PRESENT, ABSENT, UNKNOWN = 1, 0, -1
 
 
 @dataclass(frozen=True, eq=False)
 class Targets:
-    """A checked ``y``: per recording a label, or a list of events outside which is background."""
+    """A checked ``y``.
+
+    Attributes
+    ----------
+    items : sequence
+        For each recording a label, a frozenset of labels, a list of ``Event`` or an ``Annotation``.
+        It is an array if all are labels.
+    classes : ndarray
+        The sorted labels, the background among them.
+    background : int or None
+        The index of the background in ``classes``, or None if nothing says which it is.
+    """
 
     items: Sequence[Any]
     classes: np.ndarray
-    background: int | None  # its index in classes, unless nothing names it
+    background: int | None
 
     @property
     def has_events(self) -> bool:
+        """Whether any item is more than one label."""
         return not isinstance(self.items, np.ndarray)
 
     @property
     def background_label(self) -> Label:
-        """The background class, or None if nothing names it."""
+        """The background class, or None if nothing says which it is."""
         return None if self.background is None else self.classes.tolist()[self.background]
 
+    def is_timed(self, index: int) -> bool:
+        """Whether a recording has a list of events or an ``Annotation``, as opposed to labels without times."""
+        return not (is_label(self.items[index]) or is_tag_set(self.items[index]))
+
+    def tags(self, index: int) -> frozenset[Label]:
+        """The sounds that are somewhere in a recording, at times that are not given."""
+        labels = () if self.is_timed(index) else sorted_labels(labels_in(self.items[index]))
+        return frozenset(labels) - {self.background_label}
+
+    def annotation(self, index: int, duration: float) -> Annotation:
+        """The timed sounds of a recording, merged and clipped to it, with explicit reviewed spans.
+
+        A background recording is reviewed throughout, and one with tags nowhere.
+        """
+        if self.is_timed(index):
+            return fit_to_recording(self.items[index], duration, self.background_label, f"y[{index}]")
+        return Annotation([], [] if self.tags(index) else [(0, duration)])
+
+    def tracks(self, index: int, edges: np.ndarray) -> np.ndarray:
+        """``PRESENT``, ``ABSENT`` or ``UNKNOWN`` for each frame of a recording and each of ``classes``.
+
+        Frame ``i`` lasts from ``edges[i]`` to ``edges[i + 1]`` seconds, and every event gets at least one. A tagged
+        sound is unknown throughout, since it may be anywhere. The background is present where all sounds are absent,
+        and absent where any is present.
+        """
+        labels, tags = self.classes.tolist(), self.tags(index)
+        annotation = self.annotation(index, float(edges[-1]))
+        tracks = np.full((len(edges) - 1, len(labels)), UNKNOWN, np.int8)
+        if tags:
+            tracks[:, [label not in tags for label in labels]] = ABSENT
+        middles = (edges[:-1] + edges[1:]) / 2
+        for first, stop in middles.searchsorted(annotation.reviewed or []):
+            tracks[first:stop] = ABSENT
+        for event in annotation:
+            if event.offset >= edges[0]:
+                tracks[owners(edges, event.onset, event.offset), labels.index(event.label)] = PRESENT
+        if self.background is not None:
+            sounds = np.delete(tracks, self.background, axis=1)
+            is_known = [(sounds == PRESENT).any(axis=1), (sounds == ABSENT).all(axis=1)]
+            tracks[:, self.background] = np.select(is_known, [ABSENT, PRESENT], UNKNOWN)
+        return tracks
+
     def segments(self, index: int, duration: float) -> Iterator[tuple[float, float, int]]:
-        """Onset, offset and class index of the events of one recording, and of the background between them."""
-        item, classes = self.items[index], self.classes.tolist()
-        if is_label(item):
-            yield 0.0, duration, classes.index(item)
-            return
-        assert self.background is not None
-        for row, event in enumerate(item):
-            if event.offset > duration + ROUNDING:
-                raise ValueError(
-                    f"y[{index}], event {row}: it ends at {event.offset:g} s, but the recording lasts {duration:g} s."
-                )
-        covered = 0.0
-        for onset, offset, label, _ in _merged(item):
-            if label != classes[self.background]:
-                if min(onset, duration) > covered:
-                    yield covered, min(onset, duration), self.background
-                yield min(onset, duration), min(offset, duration), classes.index(label)
-                covered = max(covered, offset)
-        if covered < duration:
-            yield covered, duration, self.background
+        """The onset, offset and class index of each event of a recording, and of the known background between them.
+
+        A tag counts as an event that lasts the whole recording.
+        """
+        labels, annotation = self.classes.tolist(), self.annotation(index, duration)
+        found = [(0.0, duration, labels.index(label)) for label in self.tags(index)]
+        found += [(event.onset, event.offset, labels.index(event.label)) for event in annotation]
+        if self.background is not None:
+            taken = Annotation([], [*annotation.unreviewed(duration), *(event[:2] for event in annotation)])
+            found += [(start, end, self.background) for start, end in taken.unreviewed(duration)]
+        return iter(sorted(found))
 
 
 def check_targets(y: Any, n_recordings: int, background: Label = None) -> Targets:
     """Check ``y``, and find its classes and which of them is the background."""
-    if y is None:
-        raise ValueError("This estimator requires y to be passed, but the target y is None.")
-    if is_label(y) or isinstance(y, Mapping | Event) or (hasattr(y, "columns") and len(y.columns) > 1):
-        raise ValueError("y must be a list with a label or a list of events for each recording. Wrap one in a list.")
-    items: Any = (
-        y if isinstance(y, (list, tuple)) else np.asarray(y).ravel() if hasattr(y, "columns") else np.asarray(y)
-    )
-    if len(items) and isinstance(items[0], tuple) and is_event(items[0]):
-        raise ValueError("y is one list of events, but needs one for each recording. Wrap it in a list: [events].")
+    if getattr(y, "shape", ())[1:] == (1,):
+        y = column_or_1d(y, warn=not hasattr(y, "columns"))
+    items: Any = check_items(y)
     if len(items) != n_recordings:
         raise ValueError(f"X and y have inconsistent numbers of samples: {n_recordings} and {len(items)}.")
-
-    is_plain = isinstance(items, np.ndarray) and items.dtype != object and items.ndim < 3 and items.size > 0
-    for index, item in enumerate(() if is_plain else items):
-        if item is None or (is_label(item) and item != item):
-            raise ValueError(f"y[{index}] is missing ({item}). Label that recording, or leave it out.")
-    if is_plain or all(is_label(item) for item in items):
-        if not is_plain and len({isinstance(item, str) for item in items}) > 1:
-            raise ValueError(f"y mixes strings and numbers as labels: {sorted_labels(items)}.")
-        items = column_or_1d(items, warn=True)
-        if items.dtype == object or items.dtype.kind == "f":
+    background = find_background(items, background)
+    if all(map(is_label, items)):
+        labels = sorted_labels(set(items))
+        if _is_mixed(labels):
+            raise ValueError(f"y mixes strings and numbers as labels: {labels}.")
+        items = np.array(items, getattr(y, "dtype", None) if isinstance(y, np.ndarray) else None)
+        if items.dtype.kind == "f":
             check_classification_targets(items)
-        labels, has_events = np.unique(items).tolist(), False
+        classes = np.unique(items)
     else:
-        items = [
-            plain_label(item) if is_label(item) else _events(item, f"y[{index}]") for index, item in enumerate(items)
-        ]
-        per_item = ([item] if is_label(item) else [event.label for event in item] for item in items)
-        labels, has_events = list({label for item in per_item for label in item}), True
-
-    named = [label for label in labels if is_background(label, background)]
-    if len(named) > 1:
-        raise ValueError(f"y spells the background in several ways, {sorted(named)}. Choose one.")
-    if not named and has_events:
-        named = [_implied_background(items) if background is None else background]
-        labels = list({*labels, *named})
-    if not named and background is not None:
+        labels = sorted_labels({label for item in items for label in labels_in(item)} | {background} - {None})
+        classes = np.array(labels, object if _is_mixed(labels) else None)
+    if background is not None and background not in labels:
         raise ValueError(f"background={background!r} is not among the classes in y, {labels}.")
-    labels = sorted_labels(labels)
-    named = named or (labels[:1] if len(labels) == 2 and labels[0] == 0 else [])
-    is_mixed = isinstance(labels[0], str) != isinstance(labels[-1], str)
-    classes = np.array(labels, object if is_mixed else None) if has_events else np.unique(items)
-    return Targets(items, classes, labels.index(named[0]) if named else None)
+    return Targets(items, classes, None if background is None else labels.index(background))
 
 
 def check_detection_targets(y: Any, n_recordings: int, background: Label = None) -> Targets:
@@ -120,25 +145,5 @@ def check_detection_targets(y: Any, n_recordings: int, background: Label = None)
     return targets
 
 
-def _merged(events: list[Event]) -> list[Event]:
-    """In order of onset. A mark that lies mostly within an earlier one of its class is part of that event."""
-    result: list[Event] = []
-    latest: dict[Label, int] = {}
-    for event in sorted(events, key=lambda event: event[:2]):
-        earlier = result[latest[event.label]] if event.label in latest else None
-        if earlier and earlier.offset > (event.onset + event.offset) / 2:
-            result[latest[event.label]] = earlier._replace(offset=max(earlier.offset, event.offset))
-        else:
-            latest[event.label] = len(result)
-            result.append(event)
-    return result
-
-
-def _implied_background(items: Sequence[Any]) -> Label:
-    """Clips labelled 0 or False are background beside annotated recordings, unless events bear that label."""
-    in_events = any(event.label == 0 for item in items if not is_label(item) for event in item)
-    return BACKGROUND if in_events else next((item for item in items if is_label(item) and item == 0), BACKGROUND)
-
-
-def _events(item: Any, name: str) -> list[Event]:
-    return [event._replace(label=plain_label(event.label)) for event in as_events(item, name)]
+def _is_mixed(labels: list[Label]) -> bool:
+    return len({isinstance(label, str) for label in labels}) > 1

@@ -1,0 +1,60 @@
+"""The forms that an item of ``y`` may take: a label, a set of labels, a list of events or an annotation."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Set
+from typing import Any
+
+import numpy as np
+
+from ..core import Event, Label, as_events, is_event, is_label, plain_label
+from ._annotation import Annotation
+
+
+def is_tag_set(item: object) -> bool:
+    """Whether an item of ``y`` is a set of labels, each of which is somewhere in the recording."""
+    return isinstance(item, Set)
+
+
+def labels_in(item: Any) -> Iterable[Label]:
+    """The labels that a checked item bears."""
+    return [item] if is_label(item) else item if is_tag_set(item) else [event.label for event in item]
+
+
+def check_items(y: Any, name: str = "y") -> list[Any]:
+    """Each item of ``y`` as a plain label, a frozenset of them, a list of ``Event`` or an ``Annotation``."""
+    if y is None:
+        raise ValueError(f"This estimator requires {name} to be passed, but the target {name} is None.")
+    is_table = hasattr(y, "columns")
+    if is_label(y) or isinstance(y, Mapping | Set | Event | Annotation) or (is_table and len(y.columns) > 1):
+        raise ValueError(
+            f"{name} must be a list with a label or a list of events for each recording. Wrap one in a list."
+        )
+    if not isinstance(y, list | tuple):
+        y = np.asarray(y)
+        y = y.ravel() if y.shape[1:] == (1,) else y
+        if y.ndim == 1 and y.dtype.kind in "biuU":
+            return y.tolist()
+    if len(y) and isinstance(y[0], tuple) and is_event(y[0]):
+        raise ValueError(
+            f"{name} is one list of events, but needs one for each recording. Wrap it in a list: [events]."
+        )
+    return [_check_item(item, f"{name}[{index}]") for index, item in enumerate(y)]
+
+
+def _check_item(item: Any, name: str) -> Any:
+    if item is None or type(item).__name__ == "NAType" or (is_label(item) and item != item):
+        raise ValueError(f"{name} is missing ({item}). Label that recording, or leave it out.")
+    if is_label(item):
+        return plain_label(item)
+    if is_tag_set(item):
+        if not all(is_label(label) and label == label for label in item):
+            raise ValueError(f"{name} is a set, so it must hold strings or numbers, got {item!r}.")
+        return frozenset(map(plain_label, item))
+    if isinstance(item, list) and item and all(isinstance(label, str) for label in item):
+        raise ValueError(f"{name} is a list of labels, {item!r}. Give several labels as a set, and one as it is.")
+    events = [
+        event._replace(label=event.label.item()) if isinstance(event.label, np.generic) else event
+        for event in as_events(item, name)
+    ]
+    return Annotation(events, item.reviewed) if isinstance(item, Annotation) else events
