@@ -1,9 +1,10 @@
 """Measures of how well a model finds sounds. Times are in seconds, and rates are fractions."""
 
 from ._clear import ClearScores, clear_scores
-from ._event_based import event_scores
-from ._false_alarms import false_alarms_per_hour
+from ._event_based import average_precision, event_scores
+from ._false_alarms import RecallCurve, false_alarms_per_hour, recall_curve
 from ._mixin import EventScoreMixin
+from ._psds import psds
 from ._report import detection_report
 from ._scorer import event_f_scorer, make_event_f_scorer
 from ._scores import Scores
@@ -20,7 +21,9 @@ from ._verification import (
 __all__ = [
     "ClearScores",
     "EventScoreMixin",
+    "RecallCurve",
     "Scores",
+    "average_precision",
     "clear_scores",
     "detection_report",
     "eer_scorer",
@@ -33,5 +36,7 @@ __all__ = [
     "event_scores",
     "false_alarms_per_hour",
     "make_event_f_scorer",
+    "psds",
+    "recall_curve",
     "segment_scores",
 ]

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..core import Label, is_label
+from ._comparison import compare
 from ._scores import error_rate, harmonic_mean, share
-from ._time_based import active_time
-from ._timeline import Timeline, compare, instants
+from ._time_based import active_time, detected_in_known_time
+from ._timeline import Timeline
 
 
 class ClearScores(NamedTuple):
@@ -56,24 +57,26 @@ def clear_scores(
     >>> clear_scores([[(0, 4, "kn"), (5, 9, "sp")]], [[(1, 2, "kn")]])
     ClearScores(accuracy=1.0, precision=1.0, recall=1.0, error_rate=0.75)
     """
-    true, detected, labels, _ = compare(y_true, y_pred, durations, background, [ignore] if is_label(ignore) else ignore)
-    n_true, n_detected = len(true.onset), len(detected.onset)
-    precision = share(_count_matched(detected, true, len(labels)), n_detected, n_true)
-    recall = share(_count_matched(true, detected, len(labels)), n_true, n_detected)
-    seconds = [float(np.sum(part)) for part in active_time(true, detected, len(labels))]
-    return ClearScores(harmonic_mean(precision, recall), precision, recall, error_rate(*seconds))
+    comparison = compare(y_true, y_pred, durations, background, ignore=[ignore] if is_label(ignore) else ignore)
+    true, detected = comparison.true, comparison.detected
+    is_right = _has_match(detected, true)
+    n_detected = int(np.sum(is_right | comparison.is_judged))
+    precision = share(int(is_right.sum()), n_detected, true.size)
+    recall = share(int(_has_match(true, detected).sum()), true.size, n_detected)
+    seconds = active_time(true, detected_in_known_time(comparison), len(comparison.labels))
+    errors = error_rate(*(float(np.sum(part)) for part in seconds))
+    return ClearScores(harmonic_mean(precision, recall), precision, recall, errors)
 
 
-def _count_matched(events: Timeline, others: Timeline, n_labels: int) -> int:
-    """How many ``events`` hold the centre of one of the ``others``, or have their own centre inside one."""
-    onset, centre, offset = _landmarks(events, n_labels)
-    centres = np.sort(_landmarks(others, n_labels)[1])
+def _has_match(events: Timeline, others: Timeline) -> np.ndarray:
+    """Whether each event holds the centre of one of the ``others``, or has its own centre inside one."""
+    onset, centre, offset = _landmarks(events)
+    centres = np.sort(_landmarks(others)[1])
     holds = centres.searchsorted(offset, "left") > centres.searchsorted(onset, "right")
-    onsets, _, offsets = np.sort(_landmarks(others.where(others.onset < others.offset), n_labels))
+    onsets, _, offsets = np.sort(_landmarks(others.where(others.length > 0)))
     is_held = onsets.searchsorted(centre, "left") > offsets.searchsorted(centre, "right")
-    return int(np.sum(holds | is_held))
+    return holds | is_held
 
 
-def _landmarks(events: Timeline, n_labels: int) -> list[np.ndarray]:
-    times = events.onset, (events.onset + events.offset) / 2, events.offset
-    return [instants(events.track(n_labels), time) for time in times]
+def _landmarks(events: Timeline) -> list[np.ndarray]:
+    return [events.keys(time, "track") for time in (events.onset, events.centre, events.offset)]

@@ -5,10 +5,12 @@ from __future__ import annotations
 from typing import Any
 
 from ..core import Label
-from ._event_based import event_scores
-from ._false_alarms import false_alarms_per_hour
+from ._comparison import compare
+from ._event_based import count_events
+from ._false_alarms import false_alarm_rate
+from ._matching import Tolerance
 from ._scores import Scores
-from ._time_based import segment_scores
+from ._time_based import count_segments
 
 _HEADER = ["", "precision", "recall", "F", "error rate", "segment F", "true", "detected"]
 
@@ -19,6 +21,7 @@ def detection_report(
     *,
     collar: float = 0.2,
     offsets: bool = True,
+    iou: float | None = None,
     segment_length: float = 1.0,
     durations: Any = None,
     background: Label = None,
@@ -28,7 +31,7 @@ def detection_report(
 
     Parameters
     ----------
-    y_true, y_pred, collar, offsets, background
+    y_true, y_pred, collar, offsets, iou, background
         As for :func:`event_scores`.
     segment_length : float, default=1.0
         As for :func:`segment_scores`.
@@ -55,15 +58,13 @@ def detection_report(
     Events match by onset and offset, with a collar of 0.2 s. Segments are 1 s long.
     False alarms per hour: 6.00
     """
-    shared = {"durations": durations, "background": background}
-    events = event_scores(y_true, y_pred, collar=collar, offsets=offsets, **shared)
-    segments = segment_scores(y_true, y_pred, segment_length=segment_length, **shared)
+    comparison, tolerance = compare(y_true, y_pred, durations, background), Tolerance(collar, offsets, iou)
+    events, segments = count_events(comparison, tolerance), count_segments(comparison, segment_length)
     rows = [_row(label, scores, segments.per_class[label], digits) for label, scores in events.per_class.items()]
     *classes, overall = _align([_HEADER, *rows, _row("overall", events, segments, digits)])
-    rule = "onset and offset" if offsets else "onset"
-    notes = [f"Events match by {rule}, with a collar of {collar:g} s. Segments are {segment_length:g} s long."]
+    notes = [f"Events match by {tolerance.describe()}. Segments are {segment_length:g} s long."]
     if durations is not None:
-        notes.append(f"False alarms per hour: {false_alarms_per_hour(y_true, y_pred, **shared):.{digits}f}")
+        notes.append(f"False alarms per hour: {false_alarm_rate(comparison):.{digits}f}")
     return "\n".join([*classes, "", overall, "", *notes])
 
 

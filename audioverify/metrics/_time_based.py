@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..core import Label, check_number
+from ._comparison import Comparison, compare
 from ._scores import Scores, pool
-from ._timeline import Timeline, compare
+from ._timeline import Timeline, intersections
 
 
 def segment_scores(
@@ -26,7 +27,8 @@ def segment_scores(
     Returns
     -------
     Scores
-        Counted in active segments, and pooled over the recordings.
+        Counted in active segments, and pooled over the recordings. The parts of detections that lie in unknown time
+        are left out. A labelled clip is active all through, on the detected side too if its sound was found.
 
     Examples
     --------
@@ -34,13 +36,30 @@ def segment_scores(
     >>> scores.n_true, scores.n_matched, scores.recall
     (4, 2, 0.5)
     """
+    return count_segments(compare(y_true, y_pred, durations, background), segment_length)
+
+
+def count_segments(comparison: Comparison, segment_length: float) -> Scores:
+    """The :func:`segment_scores` of checked arguments."""
     check_number(segment_length, "segment_length", above=0)
-    true, detected, labels, _ = compare(y_true, y_pred, durations, background)
     true, detected = (
         side._replace(onset=np.floor(side.onset / segment_length), offset=np.ceil(side.offset / segment_length))
-        for side in (true, detected)
+        for side in (comparison.true, detected_in_known_time(comparison))
     )
-    return pool(labels, *active_time(true, detected, len(labels)))
+    return pool(comparison.labels, *active_time(true, detected, len(comparison.labels)))
+
+
+def detected_in_known_time(comparison: Comparison) -> Timeline:
+    """The parts of the detections that lie in a reviewed span, or in a true event of their class."""
+    detected = comparison.detected
+    i, _, reviewed = intersections(detected, comparison.reviewed, "recording")
+    is_whole = reviewed.length == detected.length[i]
+    cut = detected.where(np.isin(np.arange(detected.size), i[is_whole], invert=True))
+    j, _, marked = intersections(cut, comparison.true, "track")
+    return Timeline.join(
+        reviewed.where(is_whole | (reviewed.length > 0)),
+        marked.where((marked.length > 0) | (marked.onset == cut.centre[j])),
+    )
 
 
 class ActiveTime(NamedTuple):
@@ -57,7 +76,7 @@ def active_time(true: Timeline, detected: Timeline, n_labels: int) -> ActiveTime
     time = np.concatenate([true.onset, true.offset, detected.onset, detected.offset])
     label = np.concatenate([true.label, true.label, detected.label, detected.label])
     recording = np.concatenate([true.recording, true.recording, detected.recording, detected.recording])
-    sizes = np.repeat([len(true.onset), len(detected.onset)], 2)
+    sizes = np.repeat([true.size, detected.size], 2)
     steps = np.repeat([[1, 0], [-1, 0], [0, 1], [0, -1]], sizes, axis=0)
 
     # Every event that opens also closes, so the running sums are back at 0 wherever a class or a recording ends.

@@ -1,0 +1,108 @@
+"""Which detection stands for which true event."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass
+from itertools import groupby
+
+import numpy as np
+
+from ..core import check_number
+from ._comparison import Comparison
+from ._timeline import Timeline, intersections, onsets_within
+
+_SLACK = 1e-9  # seconds, so that rounding loses no pair
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    """When two events agree in time; see :func:`event_scores`."""
+
+    collar: float = 0.2
+    offsets: bool = True
+    iou: float | None = None
+
+    def __post_init__(self) -> None:
+        check_number(self.collar, "collar", at_least=0)
+        check_number(self.iou, "iou", above=0, at_most=1, optional=True)
+
+    def describe(self) -> str:
+        if self.iou is not None:
+            return f"an intersection over union of at least {self.iou:g}"
+        return f"{'onset and offset' if self.offsets else 'onset'}, with a collar of {self.collar:g} s"
+
+    def pairs(self, comparison: Comparison) -> np.ndarray:
+        """Sorted rows of (true index, detected index) for the events that agree in time, whatever their class."""
+        true, detected = (_without_times(side, comparison.is_clip) for side in (comparison.true, comparison.detected))
+        if self.iou is not None:
+            i, j, shared = intersections(true, detected, "recording")
+            agree = shared.length + _SLACK >= self.iou * (true.length[i] + detected.length[j] - shared.length)
+        else:
+            reach = self.collar + _SLACK
+            i, j = onsets_within(
+                true._replace(onset=true.onset - reach, offset=true.onset + reach), detected, "recording"
+            )
+            agree = np.abs(true.onset[i] - detected.onset[j]) <= self.collar
+            if self.offsets:
+                agree &= np.abs(true.offset[i] - detected.offset[j]) <= np.maximum(self.collar, true.length[i] / 2)
+        pairs = np.column_stack([i, j])[agree]
+        return pairs[np.lexsort(pairs.T[::-1])]
+
+
+def best_matching(comparison: Comparison, pairs: np.ndarray, priority: np.ndarray) -> np.ndarray:
+    """A largest set of ``pairs`` of one class in which no event occurs twice.
+
+    Detections take their turn by falling ``priority``, and one that has a partner always keeps one. So the matching
+    is also a largest one for the detections at or above any priority.
+    """
+    pairs = pairs[comparison.true.label[pairs[:, 0]] == comparison.detected.label[pairs[:, 1]]]
+    i, j = pairs.T
+    is_contested = (np.bincount(i)[i] > 1) | (np.bincount(j)[j] > 1)
+    candidates = defaultdict(list)
+    for true, detection in pairs[is_contested].tolist():
+        candidates[detection].append(true)
+
+    # Which of several best matchings is taken decides what is left to substitute. As in sed_eval, detections of one
+    # priority first take what is free, in the order of their first pair.
+    partner: dict[int, int] = {}
+    exhausted: set[int] = set()
+    rank = (-priority).tolist().__getitem__
+    for _, equals in groupby(sorted(candidates, key=rank), key=rank):
+        waiting = []
+        for detection in equals:
+            free = next((true for true in candidates[detection] if true not in partner), None)
+            if free is None:
+                waiting.append(detection)
+            else:
+                partner[free] = detection
+        for detection in waiting:
+            _make_room(detection, candidates, partner, exhausted)
+    return np.concatenate([pairs[~is_contested], np.array(list(partner.items()), int).reshape(-1, 2)])
+
+
+def _make_room(detection: int, candidates: dict[int, list[int]], partner: dict[int, int], exhausted: set[int]) -> None:
+    """Give a detection a true event by moving others on to their next choice, along a shortest augmenting path.
+
+    ``partner`` maps true events to detections. ``exhausted`` holds the true events from which no such path leads.
+    """
+    came_from: dict[int, int | None] = {}  # for each true event reached, the one whose partner would move to it
+    queue: list[int | None] = [None]
+    for given_up in queue:
+        for true in candidates[detection if given_up is None else partner[given_up]]:
+            if true in came_from or true in exhausted:
+                continue
+            came_from[true] = given_up
+            if true not in partner:
+                while (previous := came_from[true]) is not None:
+                    partner[true], true = partner[previous], previous
+                partner[true] = detection
+                return
+            queue.append(true)
+    exhausted.update(came_from)
+
+
+def _without_times(events: Timeline, is_clip: np.ndarray) -> Timeline:
+    """A clip's label says nothing of time, so all events in such a clip are given the same."""
+    untimed = is_clip[events.recording]
+    return events._replace(onset=np.where(untimed, 0, events.onset), offset=np.where(untimed, 1, events.offset))
