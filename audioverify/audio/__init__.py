@@ -13,6 +13,7 @@ from ._recordings import (
 )
 from ._sampler import Channels, Sampler, check_channels, cut_event, read_audio, warn_narrow_band
 from ._source import MAX_CHANNELS, AudioWarning, Source, check_rate
+from ._start_time import start_time
 
 __all__ = [
     "AUDIO_SUFFIXES",
@@ -32,6 +33,7 @@ __all__ = [
     "open_recording",
     "read_audio",
     "sample_rates",
+    "start_time",
     "warn_narrow_band",
     "with_rate",
 ]
