@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from .files import load_folder as load_folder
     from .files import read_events as read_events
     from .files import write_events as write_events
+    from .labels import Annotation as Annotation
     from .metrics import eer_scorer as eer_scorer
     from .metrics import eer_threshold_scorer as eer_threshold_scorer
     from .metrics import event_f_scorer as event_f_scorer
@@ -41,6 +42,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "audio": ["AudioWarning", "cut_event", "read_audio"],
     "core": ["Event", "Frames"],
+    "labels": ["Annotation"],
     "features": ["Framewise", "MFCCTransformer"],
     "scoring": ["BakisHMMClassifier", "HierarchicalAED", "OneClassGMMVerifier", "TwoClassGMMVerifier"],
     "events": ["DurationDecoder", "HangoverSmoother"],

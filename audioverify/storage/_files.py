@@ -1,4 +1,4 @@
-"""Model files: a skops archive of plain data, with a note of its format."""
+"""Model files: a zip archive of plain data, with a note of its format."""
 
 from __future__ import annotations
 
@@ -11,12 +11,15 @@ from typing import Any, BinaryIO
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from .. import __version__
-from ..files._atomic import atomic_write
-from ._packing import UnfitError, pack, unpack
+from ..files import atomic_write
+from . import _format1, _format2
+from ._archive import Archive
+from ._packing import pack, unpack
+from ._plain import UnfitError
 
-FORMAT_VERSION = 1
-MAX_UNPACKED_BYTES = 256_000_000
+FORMAT_VERSION = 2
 
+_READERS = {1: _format1.read, 2: _format2.read}  # each gives the plain data of the newest format
 _NOTE = "audioverify.json"  # beside the data, so that it can be read whatever a later format does to the rest
 
 
@@ -43,14 +46,13 @@ def save_model(model: Any, path: str | os.PathLike) -> None:
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     save_model(model, f"{folder}/alarm.model")
     """
-    import skops.io
-
     if not hasattr(model, "get_params"):
         raise ValueError(f"model must be an estimator, got {type(model).__name__}. The order is (model, path).")
+    content = io.BytesIO()
     try:
-        content = io.BytesIO(skops.io.dumps(pack(model), compression=ZIP_DEFLATED))
-        with ZipFile(content, "a") as archive:
-            archive.writestr(_NOTE, json.dumps({"format": FORMAT_VERSION, "audioverify": __version__}))
+        with ZipFile(content, "w", ZIP_DEFLATED) as members:
+            members.writestr(_NOTE, json.dumps({"format": FORMAT_VERSION, "audioverify": __version__}))
+            _format2.write(pack(model), members)
         _read(content, site_of=str)  # a failure is better now than when the model is gone
     except RecursionError:
         raise ValueError(f"Cannot save {path}: the model contains itself, or is nested too deeply.") from None
@@ -97,27 +99,26 @@ def load_model(path: str | os.PathLike, *, site_of: Callable[..., Any] | None = 
 
 
 def _read(file: BinaryIO, site_of: Callable[..., Any] | None) -> Any:
-    import skops.io
-
     try:
-        with ZipFile(file) as archive:
-            _check_archive(archive)
-        return unpack(skops.io.load(file), site_of)
+        with ZipFile(file) as members:
+            archive = Archive(members)
+            model = unpack(_READERS[_format_of(archive)](archive), site_of)
+        if not hasattr(model, "get_params"):
+            raise TypeError(f"it holds a {type(model).__name__}")
     except (UnfitError, Warning):
         raise
-    except Exception as error:  # damage can surface as nearly any error of zipfile, zlib, json, numpy or skops
-        raise UnfitError(f"it is damaged, or is not a model file ({error}).") from error
+    except Exception as error:  # damage can surface as nearly any error of zipfile, zlib, json or numpy
+        raise UnfitError(f"it is damaged, or is not a model file ({type(error).__name__}: {error!s:.200}).") from error
+    return model
 
 
-def _check_archive(archive: ZipFile) -> None:
-    size = sum(member.file_size for member in archive.infolist())
-    if size > MAX_UNPACKED_BYTES:
-        raise UnfitError(f"it unpacks to {size / 1e6:,.0f} MB, and the limit is {MAX_UNPACKED_BYTES / 1e6:,.0f} MB.")
-    if _NOTE not in archive.namelist():
+def _format_of(archive: Archive) -> int:
+    if _NOTE not in archive:
         raise UnfitError("it is damaged, or was not written by save_model.")
-    note = json.loads(archive.read(_NOTE))
+    note = archive.read_json(_NOTE)
     if note["format"] > FORMAT_VERSION:
         raise UnfitError(
             f"it has format {note['format']}, from audioverify {note['audioverify']}, but version {__version__} "
             f"reads only up to format {FORMAT_VERSION}. Upgrade audioverify."
         )
+    return note["format"]

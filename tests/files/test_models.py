@@ -1,7 +1,11 @@
+import dataclasses
 import json
 import os
 import pickle
 import re
+import runpy
+import subprocess
+import sys
 import zipfile
 from collections import defaultdict
 from pathlib import Path
@@ -16,7 +20,6 @@ from sklearn.model_selection import (
     GridSearchCV,
     PredefinedSplit,
     RepeatedStratifiedKFold,
-    StratifiedKFold,
     TunedThresholdClassifierCV,
 )
 from sklearn.pipeline import make_pipeline
@@ -24,10 +27,13 @@ from sklearn.preprocessing import FunctionTransformer
 
 import audioverify as av
 from audioverify import load_model, save_model
-from audioverify.storage import _classes as _models_names
-from audioverify.storage import _files as _models
+from audioverify.storage import _archive
+from audioverify.storage._classes import CLASSES, entry_for, name_of
+from audioverify.storage._entries import Record
+from audioverify.storage._plain import map_objects
 
 STORED = Path(__file__).parent / "stored"
+MAKE = runpy.run_path(str(STORED / "make.py"))
 CLIPS, LABELS = av.datasets.make_clips(["alarm"], n_clips=4)
 
 
@@ -47,9 +53,14 @@ def rewrite(path, replaced):
             archive.writestr(name, content)
 
 
-def write_data(path, data):
+def write_format1(path, data):
     skops.io.dump(data, path)
     rewrite(path, {"audioverify.json": '{"format": 1}'})
+
+
+def write_format2(path, text):
+    save_model(av.HangoverSmoother(), path)
+    rewrite(path, {"model.json": text})
 
 
 @pytest.fixture
@@ -68,7 +79,7 @@ def reloaded(path):
 
 @pytest.fixture
 def saved(path):
-    path.write_bytes((STORED / "format1/two_class.model").read_bytes())
+    save_model(load_model(STORED / "format1/two_class.model"), path)
     return path
 
 
@@ -86,22 +97,76 @@ def test_stored_models_give_what_they_gave(file):
         ]
 
 
-def test_every_estimator_is_in_a_stored_model():
-    schemas = "".join(zipfile.Path(file, "schema.json").read_text() for file in STORED.glob("*/*.model"))
-    names = [name for name in av.__all__ if name[0].isupper() and hasattr(getattr(av, name), "fit")]
-    assert [name for name in names if f"audioverify.{name}" not in schemas] == []
+def test_the_list_of_classes_agrees_with_what_fit_makes(reloaded):
+    seen = set()
+
+    def check(value, where):
+        name = name_of(type(value)) if not hasattr(value, "__name__") else None
+        if name is None:
+            return
+        seen.add(name)
+        entry = entry_for(name)
+        state = entry.state_of(value)
+        if isinstance(entry, Record):
+            fields = (
+                value._fields if isinstance(value, tuple) else [f.name for f in dataclasses.fields(value) if f.init]
+            )
+            assert set(fields) <= {entry.renamed.get(key, key) for key in state}, name
+        elif name.startswith("audioverify."):
+            fitted = set(state) - set(value.get_params(deep=False)) - set(entry.optional.split())
+            assert fitted in (set(), set(entry.state.split())), name
+        map_objects(state, check)
+
+    for _, model in MAKE["models"](n_steps=4):
+        check(model, "model")
+        assert repr(reloaded(model, site_of=MAKE["site_of"]).predict(CLIPS[:1])) == repr(model.predict(CLIPS[:1]))
+    estimators = {f"audioverify.{name}" for name in av.__all__ if hasattr(getattr(av, name), "fit")}
+    assert estimators <= seen & set(CLASSES)
 
 
-def test_the_file_names_no_module(reloaded, path):
-    reloaded(GridSearchCV(verifier(), {}, scoring=av.eer_scorer, cv=StratifiedKFold(2)).fit(CLIPS, LABELS))
-    schema = zipfile.Path(path, "schema.json").read_text()
-    assert set(re.findall(r'"__module__": "(.*?)"', schema)) == {"builtins", "numpy"}
-    assert not re.findall(r"(?:audioverify|sklearn)\.\w+\.\w+", schema)
+def test_a_renamed_attribute_keeps_its_name_in_the_file(saved, monkeypatch):
+    @dataclasses.dataclass
+    class Bank:
+        priors: np.ndarray
+        means: np.ndarray
+        covariances: np.ndarray
+        sizes: np.ndarray
+
+    weights, before = load_model(saved)[1].mixtures_.weights, zipfile.Path(saved, "model.json").read_text()
+    monkeypatch.setattr(av.models, "Bank", Bank, raising=False)
+    entry = dataclasses.replace(
+        CLASSES["audioverify.Mixtures"], home="audioverify.models:Bank", renamed={"weights": "priors"}
+    )
+    monkeypatch.setitem(CLASSES, "audioverify.Mixtures", entry)
+    model = load_model(saved)
+    np.testing.assert_array_equal(model[1].mixtures_.priors, weights)
+    save_model(model, saved)
+    assert zipfile.Path(saved, "model.json").read_text() == before
 
 
-def test_no_two_of_our_classes_share_a_name():
-    names = [name for name, _ in _models_names._ours()]
-    assert len(names) == len(set(names))
+def test_missing_state_is_named(saved):
+    rewrite(saved, {"model.json": zipfile.Path(saved, "model.json").read_text().replace("n_fft_", "other_")})
+    with pytest.raises(ValueError, match="MFCCTransformer is only partly fitted: it lacks n_fft_"):
+        load_model(saved)
+
+
+def test_the_file_names_nothing_private(reloaded, path):
+    scoring = {"f": make_scorer(f1_score, pos_label="alarm"), "eer": av.eer_scorer}
+    for options in ({}, {"scoring": scoring, "refit": "f"}):
+        reloaded(
+            GridSearchCV(CalibratedClassifierCV(verifier(threshold=0), cv=2), {}, cv=2, **options).fit(CLIPS, LABELS)
+        )
+        names = re.findall(r'"(?:instance|name)":\["(.*?)"', zipfile.Path(path, "model.json").read_text())
+        assert "sklearn.model_selection.GridSearchCV" in names
+        assert [name for name in names if "._" in name] == []
+
+
+def test_loading_imports_only_what_the_file_needs():
+    code = "import sys, audioverify; audioverify.load_model(sys.argv[1]); print(*sys.modules)"
+    command = [sys.executable, "-c", code, STORED / "format1/two_class.model"]
+    modules = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
+    assert "audioverify.scoring" in modules
+    assert not {"skops", "torch", "sklearn.ensemble", "audioverify.network"} & set(modules)
 
 
 @pytest.mark.parametrize("classes", [(1, 0), (True, False), (np.int8(7), np.int8(0)), (2.0, 0.0), ("é", "Background")])
@@ -119,6 +184,7 @@ def test_labels_keep_their_type(reloaded, classes):
 def test_parameters_of_every_form(reloaded):
     forms = [{1: "a", "1": (), None: {2}, (1, 2): b"x"}, range(1, 9, 2), Path("a/b"), -np.inf, 10**30, np.str_("s")]
     forms += [np.array([["a", 1], [None, 2.5]], object), av.Event(0, 1, "x"), np.float32(0.5), np.True_]
+    forms += [av.Event(0, 1, "x", band=(1, 2)), np.array([(1, 2.5)], [("a", "i1"), ("b", ">f4")]), np.empty((0, 3))]
     assert repr(reloaded(av.HierarchicalAED(hierarchy=forms)).hierarchy) == repr(forms)
     assert reloaded(av.HierarchicalAED(hierarchy=defaultdict(list, a=["b"]))).hierarchy == {"a": ["b"]}
     seeded = av.HierarchicalAED(random_state=np.random.RandomState(3))
@@ -178,7 +244,7 @@ def test_per_site_asks_for_its_function_again(reloaded, path):
 
 
 def test_a_parameter_that_is_newer_than_the_file_gets_its_default(path):
-    write_data(path, ("instance", "audioverify.HangoverSmoother", {"min_gap": 2}))
+    write_format1(path, ("instance", "audioverify.HangoverSmoother", {"min_gap": 2}))
     assert load_model(path).get_params() == av.HangoverSmoother(min_gap=2).get_params()
 
 
@@ -244,8 +310,8 @@ def test_other_files_are_refused(path, content):
 
 
 def test_a_newer_format_is_named_before_it_is_read(saved):
-    rewrite(saved, {"audioverify.json": '{"format": 2, "audioverify": "9.0"}', "schema.json": "unheard of"})
-    with pytest.raises(ValueError, match=r"format 2, from audioverify 9\.0.*Upgrade"):
+    rewrite(saved, {"audioverify.json": '{"format": 9, "audioverify": "9.0"}', "model.json": "unheard of"})
+    with pytest.raises(ValueError, match=r"format 9, from audioverify 9\.0.*Upgrade"):
         load_model(saved)
 
 
@@ -254,15 +320,45 @@ def test_a_newer_format_is_named_before_it_is_read(saved):
     [("name", "os.getcwd"), ("instance", "pathlib.Path", {}), ("instance", "audioverify.EventWriter", {}), [os.getcwd]],
 )
 def test_only_trusted_names_are_looked_up(path, data):
-    write_data(path, data)
-    with pytest.raises(ValueError, match=r"does not trust|Untrusted types"):
+    write_format1(path, data)
+    with pytest.raises(ValueError, match=r"does not trust|no part of the format"):
         load_model(path)
 
 
 def test_the_unpacked_size_is_limited_both_ways(saved, monkeypatch):
-    monkeypatch.setattr(_models, "MAX_UNPACKED_BYTES", 1_000_000)
+    monkeypatch.setattr(_archive, "MAX_UNPACKED_BYTES", 1_000_000)
     with pytest.raises(ValueError, match=r"Cannot save .* unpacks to 2 MB, and the limit is 1 MB"):
         save_model(av.TwoClassGMMVerifier(cv=np.zeros(250_000)), saved)
-    rewrite(saved, {"schema.json": " " * 3_000_000})
+    rewrite(saved, {"model.json": " " * 3_000_000})
     with pytest.raises(ValueError, match=r"Cannot load .* unpacks to 3 MB"):
         load_model(saved)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "[" + "[]," * 1_500_000 + "0]",
+        "[" + '{"instance":["audioverify.HangoverSmoother",[],[]]},' * 90_000 + "0]",
+        '{"range":[0,10000000000,1]}',
+    ],
+    ids=["lists", "estimators", "range"],
+)
+def test_what_loading_builds_is_limited(path, text):
+    write_format2(path, text)
+    with pytest.raises(ValueError, match="more than the limit of 2,000,000 values"):
+        load_model(path)
+
+
+def test_an_array_counts_each_time_it_is_used(path, monkeypatch):
+    monkeypatch.setattr(_archive, "MAX_UNPACKED_BYTES", 1_000_000)
+    write_format1(path, [np.zeros(50_000)] * 3)
+    with pytest.raises(ValueError, match="the limit is 1 MB"):
+        load_model(path)
+
+
+def test_a_random_generator_names_only_a_bit_generator(path):
+    write_format1(path, ("instance", "audioverify.HierarchicalAED", {"random_state": np.random.default_rng(5)}))
+    assert load_model(path).random_state.random() == np.random.default_rng(5).random()
+    rewrite(path, {"schema.json": zipfile.Path(path, "schema.json").read_text().replace("PCG64", "seed")})
+    with pytest.raises(ValueError, match=r"damaged.*seed"):
+        load_model(path)

@@ -27,7 +27,7 @@ def output(model, recording):
     return json.loads(json.dumps(model.predict([recording]).tolist()[0]))
 
 
-def models():
+def models(n_steps=100):
     """Each kind of model, fitted. Together they must hold every class that a fitted model can."""
     one = av.datasets.make_clips(["alarm"], n_clips=4)
     two = av.datasets.make_clips(["alarm", "knock"], n_clips=4)
@@ -56,7 +56,7 @@ def models():
     yield "label_search", search(pipe(verifier()), av.eer_scorer).fit(*one)
     yield "event_search", search(pipe(verifier(), av.HangoverSmoother()), av.event_f_scorer).fit(*one)
     yield "per_site", av.PerSite(pipe(tree()), site_of=site_of).fit(*two)
-    yield "event_detector", av.EventDetector(n_steps=100).fit(*two)
+    yield "event_detector", av.EventDetector(n_steps=n_steps).fit(*two)
 
 
 def main():
