@@ -6,20 +6,15 @@ from ._false_alarms import RecallCurve, false_alarms_per_hour, recall_curve
 from ._mixin import EventScoreMixin
 from ._psds import psds
 from ._report import detection_report
-from ._scorer import event_f_scorer, make_event_f_scorer
+from ._scorer import EERScorer, EventFScorer, eer_scorer, eer_threshold_scorer, event_f_scorer, make_event_f_scorer
 from ._scores import Scores
 from ._time_based import segment_scores
-from ._verification import (
-    eer_scorer,
-    eer_threshold,
-    eer_threshold_scorer,
-    equal_error_point,
-    equal_error_rate,
-    error_rates,
-)
+from ._verification import eer_threshold, equal_error_point, equal_error_rate, error_rates
 
 __all__ = [
     "ClearScores",
+    "EERScorer",
+    "EventFScorer",
     "EventScoreMixin",
     "RecallCurve",
     "Scores",

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from ..core import Event, Label, as_events, check_number, is_background, is_event, is_label, sorted_labels
+from ..core import Label, is_background, is_label, sorted_labels
+from ..labels import Annotation, find_background, is_tag_set, labels_in
+from ._recordings import pair_recordings
 from ._timeline import Timeline, touches
 
 _UNMEASURED_CLIP = 1.0  # the seconds that a labelled clip weighs if its duration is not given
@@ -54,76 +56,83 @@ def compare(
     y_true: Any, y_pred: Any, durations: Any, background: Label, *, ignore: Iterable[Label] = (), scored: bool = False
 ) -> Comparison:
     """Check both sides, and leave out the background and the ignored classes. ``scored`` demands detections' scores."""
-    if isinstance(y_true, Mapping) and isinstance(y_pred, Mapping):
-        y_true, y_pred, durations = _align_by_name(y_true, y_pred, durations)
-    y_true, y_pred = _per_recording(y_true, "y_true"), _per_recording(y_pred, "y_pred")
-    if len(y_true) != len(y_pred):
-        raise ValueError(f"y_true and y_pred need one item per recording each, got {len(y_true)} and {len(y_pred)}.")
-    durations = _check_durations(durations, len(y_true))
-    if background is None and {item if is_label(item) else None for item in y_true} == {0, 1}:
-        background = 0  # as the estimators take it
-    true, detected = _events(y_true, durations, background, "y_true"), _events(y_pred, durations, background, "y_pred")
-    found = {event.label for events in true + detected for event in events} - set(ignore)
-    labels = sorted_labels(label for label in found if not is_background(label, background))
+    y_true, y_pred, durations, names = pair_recordings(y_true, y_pred, durations)
+    background = _background(y_true, y_pred, background)
+    found = {label for item in y_true + y_pred for label in labels_in(item)} - set(ignore)
+    labels = sorted_labels(label for label in found if not _means(label, background))
+    codes = {label: code for code, label in enumerate(labels)}
+
+    true, detected, reviewed = [], [], []
+    for index, (truth, prediction, duration) in enumerate(zip(y_true, y_pred, durations, strict=True)):
+        whole = 0.0, _UNMEASURED_CLIP if duration is None else duration
+        true_events, detections = _events(truth, whole, codes), _events(prediction, whole, codes)
+        if scored:
+            _check_scores(prediction, codes, f"y_pred[{names[index]!r}]")
+        if not _is_timed(truth):
+            detections = _once_per_clip(detections, true_events)
+        elif detections and not _is_timed(prediction) and duration is None:
+            raise ValueError(f"y_pred[{names[index]!r}] labels a whole recording; give its length in durations=.")
+        true += [(onset, offset, codes[label], index, math.nan) for onset, offset, label, _ in true_events]
+        detected += [(onset, offset, codes[label], index, score) for onset, offset, label, score in detections]
+        reviewed += [(*span, 0, index, math.nan) for span in _reviewed(truth, background)]
     return Comparison(
-        _timeline(true, labels),
-        _timeline(detected, labels),
-        labels,
-        Timeline.from_rows([(0, math.inf, 0, index, None) for index in range(len(true))]),
-        np.array([math.inf if seconds is None else seconds for seconds in durations]),
-        np.zeros(len(true), bool),
+        true=Timeline.from_rows(true),
+        detected=Timeline.from_rows(detected),
+        labels=labels,
+        reviewed=Timeline.from_rows(reviewed),
+        durations=np.array([math.inf if seconds is None else seconds for seconds in durations]),
+        is_clip=np.array([not _is_timed(item) for item in y_true]),
     )
 
 
-def _per_recording(y: Any, name: str) -> list:
-    """The items of ``y``. A flat list or a data frame of events is one recording."""
-    if hasattr(y, "columns"):
-        return [y]
-    if isinstance(y, Mapping):
-        raise ValueError(f"{name} is a dict by recording, so y_true and y_pred must both be.")
-    if is_label(y) or not isinstance(y, Iterable):
-        raise ValueError(f"{name} must hold a list of events or a label for each recording, got {y!r}.")
-    items = list(y)
-    return [items] if not items or is_event(items[0]) else items
+def _background(y_true: list, y_pred: list, background: Label) -> Label:
+    """The background by the rule of the estimators, where a label that is detected is thereby known to be a sound."""
+    if all(map(is_label, y_true)):
+        background = find_background(y_true, background)
+        if len(set(y_true)) == 1:  # with no other label beside it, this one is the sound in question
+            y_pred = []
+    examples = {event.label: event for item in y_pred if _is_timed(item) for event in item}
+    return find_background(
+        [*y_true, [event for label, event in examples.items() if not is_background(label)]], background
+    )
 
 
-def _align_by_name(y_true: Mapping, y_pred: Mapping, durations: Any) -> tuple[list, list, Any]:
-    if unknown := [name for name in y_pred if name not in y_true]:
-        raise ValueError(f"y_pred has recordings that y_true lacks, such as {unknown[0]!r}.")
-    if isinstance(durations, Mapping):
-        durations = [durations.get(name) for name in y_true]
-    # Lists of detections commonly leave out the recordings in which nothing was found.
-    return list(y_true.values()), [y_pred.get(name, []) for name in y_true], durations
+def _means(label: Label, background: Label) -> bool:
+    """Whether a label is the background. The two sides may write "background" in different letter cases."""
+    return label == background or (is_background(label) and is_background(background))
 
 
-def _check_durations(durations: Any, n_recordings: int) -> list[float | None]:
-    durations = list(durations) if isinstance(durations, Iterable) else [durations] * n_recordings
-    if len(durations) != n_recordings:
-        raise ValueError(f"durations needs one number per recording, got {len(durations)} for {n_recordings}.")
-    for seconds in durations:
-        check_number(seconds, "A duration", at_least=0, optional=True)
-    return durations
+def _is_timed(item: Any) -> bool:
+    return not (is_label(item) or is_tag_set(item))
 
 
-def _events(y: list, durations: list[float | None], background: Label, name: str) -> list[list[Event]]:
-    recordings = []
-    for index, (item, duration) in enumerate(zip(y, durations, strict=True)):
-        if is_label(item):
-            if duration is None and not is_background(item, background):
-                raise ValueError(
-                    f"{name}[{index}] labels a whole recording as {item!r}; give its length in durations=."
-                )
-            item = [(0.0, duration or 0.0, item)]
-        recordings.append(as_events(item, f"{name}[{index}]"))
-    return recordings
+def _events(item: Any, whole: tuple[float, float], codes: dict[Label, int]) -> list[tuple]:
+    """The events that count. A label without times is one event over the ``whole`` recording."""
+    events = item if _is_timed(item) else [(*whole, label, None) for label in sorted_labels(labels_in(item))]
+    return [event for event in events if event[2] in codes]
 
 
-def _timeline(recordings: list[list[Event]], labels: list[Label]) -> Timeline:
-    codes = {label: code for code, label in enumerate(labels)}
-    rows = [
-        (onset, offset, codes[label], recording, score)
-        for recording, events in enumerate(recordings)
-        for onset, offset, label, score in events
-        if label in codes
-    ]
-    return Timeline.from_rows(rows)
+def _once_per_clip(detections: list[tuple], tags: list[tuple]) -> list[tuple]:
+    """The detections of each of a clip's classes as one, which covers the clip and has their best score."""
+    for onset, offset, label, _ in tags:
+        if scores := [event[3] or 0.0 for event in detections if event[2] == label]:
+            detections = [*(event for event in detections if event[2] != label), (onset, offset, label, max(scores))]
+    return detections
+
+
+def _reviewed(truth: Any, background: Label) -> list[tuple[float, float]]:
+    """The spans in which the truth is complete. An event of the background says that its span is one."""
+    if not isinstance(truth, Annotation) or truth.reviewed is None:
+        return [(0.0, math.inf)]
+    empty = [event[:2] for event in truth if _means(event.label, background)]
+    return Annotation([], truth.reviewed + empty).reviewed or []
+
+
+def _check_scores(prediction: Any, codes: dict[Label, int], name: str) -> None:
+    for index, label in enumerate(labels_in(prediction)):
+        score = prediction[index].score if _is_timed(prediction) else None
+        if label in codes and (score is None or not math.isfinite(score)):
+            raise ValueError(
+                f"{name}, event {index}: its score must be a finite number, got {score}. "
+                "This metric ranks detections of the form (onset, offset, label, score)."
+            )

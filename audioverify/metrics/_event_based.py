@@ -9,7 +9,7 @@ import numpy as np
 
 from ..core import Label
 from ._comparison import Comparison, compare
-from ._matching import Tolerance, best_matching
+from ._matching import Tolerance, match_events
 from ._scores import Scores, pool
 from ._timeline import count_at_least
 
@@ -116,14 +116,13 @@ def average_precision(
     """
     comparison = compare(y_true, y_pred, durations, background, scored=True)
     true, detected = comparison.true, comparison.detected
-    matches = best_matching(comparison, Tolerance(collar, offsets, iou).pairs(comparison), detected.score)
-    is_right = np.isin(np.arange(detected.size), matches[:, 1])
+    is_right, is_counted, _ = match_events(comparison, Tolerance(collar, offsets, iou), detected.score)
 
     codes, n_true = np.unique(true.label, return_counts=True)
     per_class = {}
     for code, count in zip(codes, n_true, strict=True):
         own = detected.label == code
-        right, counted = detected.score[own & is_right], detected.score[own & (is_right | comparison.is_judged)]
+        right, counted = detected.score[own & is_right], detected.score[own & is_counted]
         per_class[comparison.labels[code]] = (
             np.sum(count_at_least(right, right) / count_at_least(counted, right)) / count
         )
@@ -136,21 +135,7 @@ def average_precision(
 
 def count_events(comparison: Comparison, tolerance: Tolerance) -> Scores:
     """The :func:`event_scores` of checked arguments."""
-    true, detected, is_judged = comparison.true, comparison.detected, comparison.is_judged
-    pairs = tolerance.pairs(comparison)
-    matches = best_matching(comparison, pairs, is_judged.astype(int))
-    is_counted = is_judged | np.isin(np.arange(detected.size), matches[:, 1])
-    counted = true.label, detected.label[is_counted], true.label[matches[:, 0]]
+    is_right, is_counted, n_substituted = match_events(comparison, tolerance)
+    counted = comparison.true.label, comparison.detected.label[is_counted], comparison.detected.label[is_right]
     n_true, n_detected, n_matched = (np.bincount(codes, minlength=len(comparison.labels)) for codes in counted)
-    n_substituted = _count_substitutions(pairs[is_counted[pairs[:, 1]]], matches)
-    return pool(comparison.labels, n_true, n_detected, n_matched, n_substituted)
-
-
-def _count_substitutions(pairs: np.ndarray, matches: np.ndarray) -> int:
-    """Each missed event in turn takes the first spare detection that agrees with it in time, as in sed_eval."""
-    used_true, used_detected = (set(side) for side in matches.T.tolist())
-    for i, j in zip(*pairs.T.tolist(), strict=True):
-        if i not in used_true and j not in used_detected:
-            used_true.add(i)
-            used_detected.add(j)
-    return len(used_true) - len(matches)
+    return pool(comparison, n_true, n_detected, n_matched, n_substituted)

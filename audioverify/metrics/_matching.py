@@ -50,7 +50,22 @@ class Tolerance:
         return pairs[np.lexsort(pairs.T[::-1])]
 
 
-def best_matching(comparison: Comparison, pairs: np.ndarray, priority: np.ndarray) -> np.ndarray:
+def match_events(
+    comparison: Comparison, tolerance: Tolerance, priority: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray, int]:
+    """Which detections are right, which count at all, and how many of the wrong ones are substitutions.
+
+    Of detections that compete for a true event, those of higher ``priority`` win; by default those in known time.
+    """
+    pairs = tolerance.pairs(comparison)
+    matches = _best_matching(comparison, pairs, comparison.is_judged.astype(int) if priority is None else priority)
+    is_right = np.zeros(comparison.detected.size, bool)
+    is_right[matches[:, 1]] = True
+    is_counted = is_right | comparison.is_judged
+    return is_right, is_counted, _count_substitutions(pairs[is_counted[pairs[:, 1]]], matches)
+
+
+def _best_matching(comparison: Comparison, pairs: np.ndarray, priority: np.ndarray) -> np.ndarray:
     """A largest set of ``pairs`` of one class in which no event occurs twice.
 
     Detections take their turn by falling ``priority``, and one that has a partner always keeps one. So the matching
@@ -100,6 +115,16 @@ def _make_room(detection: int, candidates: dict[int, list[int]], partner: dict[i
                 return
             queue.append(true)
     exhausted.update(came_from)
+
+
+def _count_substitutions(pairs: np.ndarray, matches: np.ndarray) -> int:
+    """Each missed event in turn takes the first spare detection that agrees with it in time, as in sed_eval."""
+    used_true, used_detected = (set(side) for side in matches.T.tolist())
+    for i, j in zip(*pairs.T.tolist(), strict=True):
+        if i not in used_true and j not in used_detected:
+            used_true.add(i)
+            used_detected.add(j)
+    return len(used_true) - len(matches)
 
 
 def _without_times(events: Timeline, is_clip: np.ndarray) -> Timeline:

@@ -1,71 +1,108 @@
-"""The event F-score as a scorer for scikit-learn's model selection."""
+"""The metrics as scorers for scikit-learn's model selection."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NoReturn
 
-from .. import audio
-from ..base import setting_of
-from ..core import Frames, check_number, is_label
-from ._event_based import event_scores
+import numpy as np
+from sklearn.base import is_outlier_detector
+from sklearn.metrics import make_scorer
+
+from ..labels import check_items
+from ._comparison import compare
+from ._matching import Tolerance, match_events
+from ._models import background_for, durations_of, normal_label
+from ._scores import harmonic_mean, share
+from ._verification import equal_error_rate, larger_error_rate
 
 
 @dataclass(frozen=True)
-class EventFScorer:
+class EventFScorer(Tolerance):
     """The event F-score of ``estimator.predict(X)``; see :func:`make_event_f_scorer`."""
 
-    collar: float
-    offsets: bool
-
-    def __call__(self, estimator: Any, X: Any, y_true: Any) -> float:
-        y_pred = estimator.predict(X)
+    def __call__(self, estimator: Any, X: Any, y_true: Any, sample_weight: Any = None) -> float:
+        y_true, y_pred = check_items(y_true), check_items(estimator.predict(X), "predict(X)")
         if len(y_true) != len(y_pred):
             raise ValueError(f"y needs one item for each of the {len(y_pred)} recordings, got {len(y_true)}.")
-        recordings = audio.check_recordings(X)
-        rate = setting_of(estimator, "input_rate")
-        durations = [
-            _duration(recording, rate) if is_label(true) or is_label(detected) else None
-            for recording, true, detected in zip(recordings, y_true, y_pred, strict=True)
-        ]
-        background = setting_of(estimator, "background_")
-        if isinstance(recordings[0], Frames) and recordings[0].background is not None:  # scores, for a last step
-            background = recordings[0].columns[recordings[0].background]
-        return event_scores(
-            y_true, y_pred, collar=self.collar, offsets=self.offsets, durations=durations, background=background
-        ).f_score
+        weights = np.ones(len(y_true)) if sample_weight is None else np.asarray(sample_weight, float)
+        if weights.shape != (len(y_true),) or not np.all(np.isfinite(weights) & (weights >= 0)):
+            raise ValueError(f"sample_weight must be {len(y_true)} finite numbers of at least 0, one per recording.")
+        durations = None if all(isinstance(item, list) for item in y_pred) else durations_of(estimator, X)
+        comparison = compare(y_true, y_pred, durations, background_for(estimator, X, y_true))
+        is_right, is_counted, _ = match_events(comparison, self)
+        n_true, detected = weights[comparison.true.recording].sum(), weights[comparison.detected.recording]
+        n_matched, n_detected = detected[is_right].sum(), detected[is_counted].sum()
+        return float(harmonic_mean(share(n_matched, n_detected, n_true), share(n_matched, n_true, n_detected)))
 
 
-def make_event_f_scorer(*, collar: float = 0.2, offsets: bool = True) -> Callable[[Any, Any, Any], float]:
+@dataclass(frozen=True)
+class EERScorer:
+    """Minus the equal error rate of an estimator's scores for whole recordings; ``eer_scorer`` is an instance.
+
+    The scores come from ``decision_function``, or else from ``predict_proba``. For a one-class verifier, every label
+    but that of normal sound is a fault.
+    """
+
+    def __call__(self, estimator: Any, X: Any, y_true: Any) -> float:
+        labels = check_items(y_true)
+        if hasattr(estimator, "decision_function"):
+            scores = estimator.decision_function(X)
+        elif hasattr(estimator, "predict_proba"):
+            scores = estimator.predict_proba(X)[:, -1]
+        else:
+            raise ValueError(
+                "eer_scorer needs a score per recording, from decision_function or predict_proba. "
+                "For an estimator that predicts events, use event_f_scorer."
+            )
+        if is_outlier_detector(estimator):
+            normal = normal_label(estimator, labels)
+            return -equal_error_rate([label == normal for label in labels], scores)
+        classes = np.asarray(estimator.classes_).tolist()
+        if len(classes) != 2 or len(set(labels)) != 2 or not set(labels) & set(classes):
+            raise ValueError(
+                f"eer_scorer needs the same two classes in the estimator and in y, got {classes} and "
+                f"{list(dict.fromkeys(labels))}. In cross-validation, use stratified folds."
+            )
+        low, high = classes
+        return -equal_error_rate([label == high if high in labels else label != low for label in labels], scores)
+
+    @property
+    def _score_func(self) -> NoReturn:
+        # This is what TunedThresholdClassifierCV asks for first, and its AttributeError would not tell what to do.
+        raise ValueError(
+            "eer_scorer needs scores, not decisions. For TunedThresholdClassifierCV use eer_threshold_scorer."
+        )
+
+
+def make_event_f_scorer(*, collar: float = 0.2, offsets: bool = True, iou: float | None = None) -> EventFScorer:
     """A scorer of the event F-score, for ``scoring=`` in ``GridSearchCV`` or ``cross_val_score``.
 
-    A label in ``y`` counts as one event over the whole recording, unless it is the estimator's background.
-    ``event_f_scorer`` is this scorer with the defaults.
+    It takes the background from the fitted estimator. ``event_f_scorer`` is this scorer with the defaults.
 
     Parameters
     ----------
-    collar, offsets
+    collar, offsets, iou
         As for :func:`event_scores`.
 
     Returns
     -------
-    callable
-        ``scorer(estimator, X, y)``. It can be pickled.
+    EventFScorer
+        To be called as ``scorer(estimator, X, y)``. It can be pickled, and saved with a search.
 
     Examples
     --------
     >>> make_event_f_scorer(collar=0.5, offsets=False)
-    EventFScorer(collar=0.5, offsets=False)
+    EventFScorer(collar=0.5, offsets=False, iou=None)
     """
-    check_number(collar, "collar", at_least=0)
-    return EventFScorer(collar, offsets)
+    return EventFScorer(collar, offsets, iou)
 
 
-event_f_scorer = make_event_f_scorer()
+event_f_scorer = EventFScorer()
+"""The event F-score, for ``scoring=``."""
 
+eer_scorer = EERScorer()
+"""Minus the equal error rate, for ``scoring=``."""
 
-def _duration(recording: Any, input_rate: int | None) -> float:
-    return (
-        recording.duration if isinstance(recording, Frames) else audio.duration(audio.with_rate(recording, input_rate))
-    )
+eer_threshold_scorer = make_scorer(larger_error_rate, greater_is_better=False)
+"""Minus the larger of the two error rates of hard decisions: the scorer for ``TunedThresholdClassifierCV``."""

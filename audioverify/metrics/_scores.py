@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..core import Label
+from ._comparison import Comparison
 
 
 @dataclass(frozen=True, repr=False)
@@ -53,7 +54,10 @@ class Scores:
 
     @property
     def macro_f_score(self) -> float:
-        """The mean of the classes' F-scores, in which a rare class weighs as much as a common one."""
+        """The mean of the classes' F-scores, in which a rare class weighs as much as a common one.
+
+        A class that is never detected, or never true, counts with an F-score of 0. sed_eval leaves it out.
+        """
         return float(np.mean([scores.f_score for scores in self.per_class.values() or [self]]))
 
     @property
@@ -68,16 +72,17 @@ class Scores:
 
 
 def pool(
-    labels: list[Label], true: np.ndarray, detected: np.ndarray, matched: np.ndarray, substituted: float
+    comparison: Comparison, true: np.ndarray, detected: np.ndarray, matched: np.ndarray, substituted: float
 ) -> Scores:
-    """Overall scores from the counts of each class."""
-    counts = [[int(count) for count in side.tolist()] for side in (true, detected, matched)]
-    per_class = {label: Scores(*row) for label, *row in zip(labels, *counts, strict=True)}
-    n_true, n_detected, n_matched = map(sum, counts)
+    """Overall scores from the counts of each class. A class that occurs in unknown time alone is left out."""
+    counts = np.column_stack([true, detected, matched]).astype(int)
+    seen = [comparison.true.label, comparison.detected.label[comparison.is_judged], np.flatnonzero(detected)]
+    per_class = {comparison.labels[code]: Scores(*counts[code].tolist()) for code in np.unique(np.concatenate(seen))}
+    n_true, n_detected, n_matched = counts.sum(axis=0).tolist()
     return Scores(n_true, n_detected, n_matched, int(substituted), per_class)
 
 
-def share(hits: int, total: int, other_total: int) -> float:
+def share(hits: float, total: float, other_total: float) -> float:
     """``hits / total``. An empty side is perfect if the other is empty too, and worthless if not."""
     return hits / total if total else float(not other_total)
 

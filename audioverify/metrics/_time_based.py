@@ -46,7 +46,7 @@ def count_segments(comparison: Comparison, segment_length: float) -> Scores:
         side._replace(onset=np.floor(side.onset / segment_length), offset=np.ceil(side.offset / segment_length))
         for side in (comparison.true, detected_in_known_time(comparison))
     )
-    return pool(comparison.labels, *active_time(true, detected, len(comparison.labels)))
+    return pool(comparison, *active_time(true, detected, len(comparison.labels)))
 
 
 def detected_in_known_time(comparison: Comparison) -> Timeline:

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.metrics import make_scorer
 
-from ..core import Label, is_background
+from ..core import Label
+from ..labels import find_background
 
 
 class ErrorRates(NamedTuple):
@@ -30,7 +30,7 @@ def equal_error_rate(y_true: ArrayLike, y_score: ArrayLike, *, pos_label: Label 
     y_score : array-like of shape (n_samples,)
         Higher for the positive class.
     pos_label : label, optional
-        The positive class; by default the greater label, as in scikit-learn. Where that is "background", it must
+        The positive class; by default the greater label, as in scikit-learn. Where that is the background, it must
         be named: ``score_samples`` is high for the target, and ``decision_function`` for the greater label.
 
     Examples
@@ -89,7 +89,7 @@ def _by_class(y_true: ArrayLike, y_score: ArrayLike, pos_label: Label) -> tuple[
     classes = np.unique(labels).tolist()
     if len(classes) != 2:
         raise ValueError(f"y_true must hold two classes, got {classes}. In cross-validation, use stratified folds.")
-    if pos_label is None and is_background(classes[1]):
+    if pos_label is None and find_background(classes) == classes[1]:
         raise ValueError(
             f"Say which class has the high scores: pos_label={classes[0]!r} for score_samples, "
             f"or pos_label={classes[1]!r} for decision_function."
@@ -100,24 +100,9 @@ def _by_class(y_true: ArrayLike, y_score: ArrayLike, pos_label: Label) -> tuple[
     return scores[~is_positive], scores[is_positive]
 
 
-def _eer_of_response(y_true: ArrayLike, y_score: ArrayLike) -> float:
-    labels, scores = np.asarray(y_true), np.asarray(y_score)
-    if scores.dtype.kind != "f" or (labels.dtype.kind == "f" and np.isin(scores, labels).all()):
-        raise ValueError(
-            "eer_scorer needs scores, but got hard labels. For TunedThresholdClassifierCV use eer_threshold_scorer."
-        )
-    return equal_error_rate(labels, scores, pos_label=max(labels.tolist()))
-
-
-def _larger_error_rate(y_true: ArrayLike, y_pred: ArrayLike) -> float:
-    greater = max(np.asarray(y_true).tolist())
-    return max(error_rates(y_true, np.asarray(y_pred) == greater, 0.5, pos_label=greater))
-
-
-eer_scorer = make_scorer(
-    _eer_of_response, greater_is_better=False, response_method=("decision_function", "predict_proba")
-)
-"""Minus the equal error rate, for ``scoring=``."""
-
-eer_threshold_scorer = make_scorer(_larger_error_rate, greater_is_better=False)
-"""Minus the larger of the two error rates of hard decisions: the scorer for ``TunedThresholdClassifierCV``."""
+def larger_error_rate(y_true: ArrayLike, y_pred: ArrayLike) -> float:
+    """The false-alarm rate or the miss rate of predicted labels, whichever is larger."""
+    classes = np.unique(y_true).tolist()
+    if len(classes) == 2 and not np.isin(y_pred, classes).all():
+        raise ValueError(f"The estimator predicts {np.unique(y_pred).tolist()}, but y has the labels {classes}.")
+    return max(error_rates(y_true, np.asarray(y_pred) == classes[-1], 0.5, pos_label=classes[-1]))

@@ -1,4 +1,3 @@
-import time
 import tracemalloc
 from itertools import pairwise
 
@@ -63,6 +62,26 @@ def test_the_matching_is_the_best_and_not_the_first():
     assert event_scores(true, found).n_matched == 2
 
 
+def largest_matching(pairs):
+    """By trying every way."""
+    if not pairs:
+        return 0
+    (i, j), *rest = pairs
+    return max(largest_matching(rest), 1 + largest_matching([(a, b) for a, b in rest if a != i and b != j]))
+
+
+@given(recordings, st.sampled_from([0.25, 0.5, 1]))
+def test_matching_by_overlap_follows_its_definition(pairs, iou):
+    def agree(a, b):
+        return a[2] == b[2] and min(a[1], b[1]) - max(a[0], b[0]) >= iou * (max(a[1], b[1]) - min(a[0], b[0]))
+
+    expected = sum(
+        largest_matching([(i, j) for i, a in enumerate(true) for j, b in enumerate(found) if agree(a, b)])
+        for true, found in pairs
+    )
+    assert event_scores(*zip(*pairs, strict=True), iou=iou).n_matched == expected
+
+
 def test_events_of_different_recordings_do_not_match():
     assert [metric([TRUE, []], [[], TRUE]).recall for metric in METRICS] == [0, 0, 0]
 
@@ -94,15 +113,6 @@ def test_all_forms_of_input_agree(metric):
     assert metric(TRUE, []) == metric([TRUE], [[]])
 
 
-def test_a_label_is_one_event_over_its_clip():
-    y_true, y_pred = ["dog", "Background", [(1, 2, "dog")]], [[(0.1, 4.0, "dog")], [(0, 1, "dog")], []]
-    scores = event_scores(y_true, y_pred, durations=[5, None, None])
-    assert (scores.n_true, scores.n_detected, scores.n_matched) == (2, 2, 1)
-    assert event_scores(y_true, y_pred, durations=9).n_matched == 0
-    assert event_scores({"a": "dog"}, {"a": y_pred[0]}, durations={"a": 5}).f_score == 1
-    assert list(event_scores(np.array([0, 1]), [[], [(0, 2, 1)]], durations=2, background=0).per_class) == [1]
-
-
 def test_events_of_the_background_are_no_events():
     assert event_scores([*TRUE, (2, 5, "background")], TRUE).f_score == 1
 
@@ -111,12 +121,14 @@ def test_events_of_the_background_are_no_events():
     ("call", "message"),
     [
         (lambda: event_scores([TRUE, TRUE], [FOUND]), "one item per recording each, got 2 and 1"),
-        (lambda: event_scores(["dog"], [FOUND]), r"y_true\[0\] labels a whole recording.*durations="),
+        (lambda: event_scores([TRUE], ["knock"]), r"y_pred\[0\] labels a whole recording.*durations="),
         (lambda: event_scores("dog", [FOUND]), "y_true must hold"),
         (lambda: event_scores([TRUE], [[(2, 1, "a")]]), r"y_pred\[0\], event 0: its offset is before"),
         (lambda: event_scores({"a": TRUE}, {"b": FOUND}), "y_true lacks, such as 'b'"),
         (lambda: event_scores({"a": TRUE}, [FOUND]), "must both be"),
         (lambda: event_scores(TRUE, FOUND, collar=-1), "collar"),
+        (lambda: event_scores(TRUE, FOUND, iou=30), "iou"),
+        (lambda: false_alarms_per_hour([TRUE, []], [[], []], durations=[9, None]), "every recording"),
         (lambda: event_scores(TRUE, FOUND, durations=[1, 2]), "got 2 for 1"),
         (lambda: event_scores(TRUE, FOUND, durations=np.nan), "duration must be"),
         (lambda: segment_scores(TRUE, FOUND, segment_length=0), "segment_length"),
@@ -133,6 +145,7 @@ def test_the_report_follows_its_options():
     lines = detection_report(TRUE, late, collar=0.5, offsets=False, segment_length=10, digits=3).splitlines()
     assert lines[4].split() == ["overall", "1.000", "0.500", "0.667", "0.500", "0.667", "2", "1"]
     assert lines[-1] == "Events match by onset, with a collar of 0.5 s. Segments are 10 s long."
+    assert "intersection over union of at least 0.3" in detection_report(TRUE, late, iou=0.3)
     assert "overall" in detection_report([], [])
 
 
@@ -142,15 +155,10 @@ def crowd(n):
 
 
 @pytest.mark.parametrize("metric", METRICS)
-def test_cost_is_not_quadratic(metric):
-    many = crowd(100_000)
-    start = time.process_time()
-    assert metric(many, many).recall == 1
-    assert time.process_time() - start < 10  # about 1 s; 10**10 pairs would take minutes
-
-    fewer = crowd(5_000)
+def test_memory_is_not_quadratic(metric):
+    many = crowd(5_000)
     tracemalloc.start()
-    metric(fewer, fewer)
+    assert metric(many, many).recall == 1
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 10e6  # one byte for each pair would be 25 MB

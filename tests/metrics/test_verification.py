@@ -2,9 +2,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn import config_context
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_curve
-from sklearn.model_selection import TunedThresholdClassifierCV
+from sklearn.model_selection import GridSearchCV, TunedThresholdClassifierCV
+from sklearn.naive_bayes import GaussianNB
 
 from audioverify.metrics import eer_scorer, eer_threshold, eer_threshold_scorer, equal_error_rate, error_rates
 
@@ -29,6 +31,8 @@ def test_a_background_that_sorts_last_is_not_guessed_to_be_positive():
     with pytest.raises(ValueError, match="pos_label='alarm' for score_samples"):
         equal_error_rate(["alarm", "background"], [5, 1])
     assert equal_error_rate(["alarm", "background"], [5, 1], pos_label="alarm") == 0
+    with pytest.raises(ValueError, match="pos_label=-1 for score_samples"):
+        equal_error_rate([-1, 0], [5, 1])
 
 
 @pytest.mark.parametrize(("y", "values", "message"), [([1, 1], [0, 1], "two classes"), ([0, 1], [0, np.nan], "NaN")])
@@ -38,13 +42,26 @@ def test_bad_input(y, values, message):
 
 
 @pytest.mark.parametrize("labels", [[0, 1], [0.0, 1.0], ["background", "alarm"]])
-def test_the_scorers(labels):
+@pytest.mark.parametrize("routing", [False, True])
+def test_the_scorers(labels, routing):
     codes = np.repeat([0, 1], [900, 100])
     X, y = np.random.default_rng(0).normal(2 * codes)[:, None], np.array(labels)[codes]
     eer = equal_error_rate(codes, X[:, 0])
     model = LogisticRegression().fit(X, y)
-    assert eer_scorer(model, X, y) == pytest.approx(-eer)
-    tuned = TunedThresholdClassifierCV(model, scoring=eer_threshold_scorer, cv="prefit", refit=False).fit(X, y)
-    assert eer_threshold_scorer(tuned, X, y) == pytest.approx(-eer, abs=0.015)
-    with pytest.raises(ValueError, match="use eer_threshold_scorer"):
-        TunedThresholdClassifierCV(LogisticRegression(), scoring=eer_scorer).fit(X, y)
+    with config_context(enable_metadata_routing=routing):
+        for classifier in (model, GaussianNB()):
+            search = GridSearchCV(classifier, {}, scoring=eer_scorer, cv=2, error_score="raise").fit(X, y)
+            assert search.score(X, y) == pytest.approx(-eer)
+        tuned = TunedThresholdClassifierCV(model, scoring=eer_threshold_scorer, cv="prefit", refit=False).fit(X, y)
+        assert eer_threshold_scorer(tuned, X, y) == pytest.approx(-eer, abs=0.015)
+        with pytest.raises(ValueError, match="use eer_threshold_scorer"):
+            TunedThresholdClassifierCV(LogisticRegression(), scoring=eer_scorer).fit(X, y)
+
+
+def test_the_scorers_refuse_labels_that_the_model_does_not_know():
+    X = [[0.0], [1.0]]
+    model = LogisticRegression().fit(X, ["a", "b"])
+    with pytest.raises(ValueError, match="the same two classes"):
+        eer_scorer(model, X, ["c", "d"])
+    with pytest.raises(ValueError, match="but y has the labels"):
+        eer_threshold_scorer(LogisticRegression().fit(X, [-1, 1]), X, [0, 1])
