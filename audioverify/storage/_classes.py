@@ -60,7 +60,7 @@ CLASSES: dict[str, Entry | Recipe] = {
     "audioverify.BakisHMM": Record("audioverify.models:BakisHMM", "states stay dwell complete"),
     "audioverify.Node": Record("audioverify.scoring:Node", "name children n_states model"),
     "audioverify.Event": Record("audioverify:Event", "onset offset label score", optional="band"),
-    "audioverify.EventFScorer": Record("audioverify.metrics._scorer:EventFScorer", "collar offsets"),
+    "audioverify.EventFScorer": Record("audioverify.metrics._scorer:EventFScorer", "collar offsets", optional="iou"),
     "audioverify.Annotation": Record("audioverify.labels:Annotation", "events reviewed"),
     "numpy.RandomState": Recipe("numpy.random:RandomState", lambda rng: rng.get_state(legacy=False), _random_state),
     "numpy.Generator": Recipe(
