@@ -3,7 +3,14 @@
 from ._clear import ClearScores, clear_scores
 from ._event_based import average_precision, event_scores
 from ._false_alarms import RecallCurve, false_alarms_per_hour, recall_curve
+from ._items import find_sounds as find_sounds
+from ._items import is_timed as is_timed
+from ._items import reviewed_spans as reviewed_spans
 from ._mixin import EventScoreMixin
+from ._models import background_for as background_for
+from ._models import durations_of as durations_of
+from ._models import end_of as end_of
+from ._models import normal_label as normal_label
 from ._psds import psds
 from ._report import detection_report
 from ._scorer import EERScorer, EventFScorer, eer_scorer, eer_threshold_scorer, event_f_scorer, make_event_f_scorer
@@ -11,6 +18,7 @@ from ._scores import Scores
 from ._time_based import segment_scores
 from ._verification import eer_threshold, equal_error_point, equal_error_rate, error_rates
 
+# The names that are imported as themselves serve the plots, and are not public.
 __all__ = [
     "ClearScores",
     "EERScorer",

@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from ..core import Label, is_background, is_label, sorted_labels
-from ..labels import Annotation, find_background, is_tag_set, labels_in
+from ..core import Label, sorted_labels
+from ..labels import labels_in
+from ._items import find_sounds, is_timed, reviewed_spans
 from ._recordings import pair_recordings
 from ._timeline import Timeline, touches
 
@@ -57,9 +58,9 @@ def compare(
 ) -> Comparison:
     """Check both sides, and leave out the background and the ignored classes. ``scored`` demands detections' scores."""
     y_true, y_pred, durations, names = pair_recordings(y_true, y_pred, durations)
-    background = _background(y_true, y_pred, background)
-    found = {label for item in y_true + y_pred for label in labels_in(item)} - set(ignore)
-    labels = sorted_labels(label for label in found if not _means(label, background))
+    sounds = find_sounds(y_true, y_pred, background)
+    ignored = set(ignore)
+    labels = [label for label in sounds if label not in ignored]
     codes = {label: code for code, label in enumerate(labels)}
 
     true, detected, reviewed = [], [], []
@@ -68,47 +69,26 @@ def compare(
         true_events, detections = _events(truth, whole, codes), _events(prediction, whole, codes)
         if scored:
             _check_scores(prediction, codes, f"y_pred[{names[index]!r}]")
-        if not _is_timed(truth):
+        if not is_timed(truth):
             detections = _once_per_clip(detections, true_events)
-        elif detections and not _is_timed(prediction) and duration is None:
+        elif detections and not is_timed(prediction) and duration is None:
             raise ValueError(f"y_pred[{names[index]!r}] labels a whole recording; give its length in durations=.")
         true += [(onset, offset, codes[label], index, math.nan) for onset, offset, label, _ in true_events]
         detected += [(onset, offset, codes[label], index, score) for onset, offset, label, score in detections]
-        reviewed += [(*span, 0, index, math.nan) for span in _reviewed(truth, background)]
+        reviewed += [(*span, 0, index, math.nan) for span in reviewed_spans(truth, sounds)]
     return Comparison(
         true=Timeline.from_rows(true),
         detected=Timeline.from_rows(detected),
         labels=labels,
         reviewed=Timeline.from_rows(reviewed),
         durations=np.array([math.inf if seconds is None else seconds for seconds in durations]),
-        is_clip=np.array([not _is_timed(item) for item in y_true]),
+        is_clip=np.array([not is_timed(item) for item in y_true]),
     )
-
-
-def _background(y_true: list, y_pred: list, background: Label) -> Label:
-    """The background by the rule of the estimators, where a label that is detected is thereby known to be a sound."""
-    if all(map(is_label, y_true)):
-        background = find_background(y_true, background)
-        if len(set(y_true)) == 1:  # with no other label beside it, this one is the sound in question
-            y_pred = []
-    examples = {event.label: event for item in y_pred if _is_timed(item) for event in item}
-    return find_background(
-        [*y_true, [event for label, event in examples.items() if not is_background(label)]], background
-    )
-
-
-def _means(label: Label, background: Label) -> bool:
-    """Whether a label is the background. The two sides may write "background" in different letter cases."""
-    return label == background or (is_background(label) and is_background(background))
-
-
-def _is_timed(item: Any) -> bool:
-    return not (is_label(item) or is_tag_set(item))
 
 
 def _events(item: Any, whole: tuple[float, float], codes: dict[Label, int]) -> list[tuple]:
     """The events that count. A label without times is one event over the ``whole`` recording."""
-    events = item if _is_timed(item) else [(*whole, label, None) for label in sorted_labels(labels_in(item))]
+    events = item if is_timed(item) else [(*whole, label, None) for label in sorted_labels(labels_in(item))]
     return [event for event in events if event[2] in codes]
 
 
@@ -120,17 +100,9 @@ def _once_per_clip(detections: list[tuple], tags: list[tuple]) -> list[tuple]:
     return detections
 
 
-def _reviewed(truth: Any, background: Label) -> list[tuple[float, float]]:
-    """The spans in which the truth is complete. An event of the background says that its span is one."""
-    if not isinstance(truth, Annotation) or truth.reviewed is None:
-        return [(0.0, math.inf)]
-    empty = [event[:2] for event in truth if _means(event.label, background)]
-    return Annotation([], truth.reviewed + empty).reviewed or []
-
-
 def _check_scores(prediction: Any, codes: dict[Label, int], name: str) -> None:
     for index, label in enumerate(labels_in(prediction)):
-        score = prediction[index].score if _is_timed(prediction) else None
+        score = prediction[index].score if is_timed(prediction) else None
         if label in codes and (score is None or not math.isfinite(score)):
             raise ValueError(
                 f"{name}, event {index}: its score must be a finite number, got {score}. "

@@ -40,9 +40,13 @@ def normal_label(model: Any, labels: list[Label]) -> Label:
 
 
 def durations_of(model: Any, X: Any) -> list[float]:
-    """The time at which each of a model's recordings ends, be they audio or frames."""
+    """The time at which each of a model's recordings ends."""
     rate = setting_of(model, "input_rate")
     return [
-        float(item[-1:].edges[-1]) if isinstance(item, Frames) else audio.duration(audio.with_rate(item, rate))
-        for item in audio.check_recordings(X)
+        end_of(item if isinstance(item, Frames) else audio.with_rate(item, rate)) for item in audio.check_recordings(X)
     ]
+
+
+def end_of(recording: Any) -> float:
+    """The time at which audio or frames end."""
+    return float(recording[-1:].edges[-1]) if isinstance(recording, Frames) else audio.duration(recording)

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,10 +15,11 @@ import scipy.fft
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ..audio import Recording, Sampler, Source, open_recording
-from ..core import Frames
+from ..core import Event, Frames
 
 N_COLUMNS = 2000
 _FRAME_LENGTH = 0.03  # seconds, rounded to a power of two in samples
+_LEAST_FRAMES, _LEAST_FRAME_SIZE = 100, 128  # a brief stretch gets shorter frames, down to so many samples
 
 
 class Span(NamedTuple):
@@ -41,22 +42,30 @@ def bars(events: list[tuple[float, float]], span: Span) -> np.ndarray:
     return np.column_stack([onsets[is_first], reached[np.roll(is_first, -1)]])
 
 
+def boxes(events: Sequence[Event], span: Span) -> np.ndarray:
+    """Rows of onset, offset and band in kHz for the events in view. Of those that look the same, one is kept."""
+    rows = np.array([(*event[:2], *event.band) for event in events if event.band]).reshape(-1, 4) / (1, 1, 1000, 1000)
+    rows = rows[(rows[:, 1] >= span.onset) & (rows[:, 0] <= span.offset)]
+    looks = np.column_stack([np.round(rows[:, :2] * N_COLUMNS / span.length), rows[:, 2:]])
+    return rows[np.unique(looks, axis=0, return_index=True)[1]]
+
+
 def envelope(frames: Frames, span: Span) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The edges in time of the columns in view, and the lowest and highest value in each."""
+    """The edges in time of the columns in view, and the lowest and highest of each score in each."""
     # Bisection, since the edges of a whole day would outweigh its values.
     first = bisect_right(range(len(frames)), span.onset, key=lambda index: frames[index : index + 1].edges[1])
     stop = bisect_left(range(len(frames)), span.offset, key=lambda index: frames[index : index + 1].edges[0])
     shown = frames[first:stop]
     starts = np.arange(0, len(shown), max(1, len(shown) // N_COLUMNS))
     edges = np.array([*(shown[start:][:1].edges[0] for start in starts.tolist()), shown[-1:].edges[-1]])
-    return edges, np.minimum.reduceat(shown.values[:, 0], starts), np.maximum.reduceat(shown.values[:, 0], starts)
+    return edges, np.minimum.reduceat(shown.values, starts), np.maximum.reduceat(shown.values, starts)
 
 
 def peak_spectrogram(recording: Recording, span: Span) -> tuple[np.ndarray, tuple[float, float, float, float]]:
     """The highest level in dB of each frequency (rows) in each column, and the image's extent in seconds and kHz."""
     with open_recording(recording) as source:
         rate, n_samples = source.rate, max(1, round(span.length * source.rate))
-        length = 2 ** round(math.log2(_FRAME_LENGTH * rate))
+        length = 2 ** round(math.log2(min(_FRAME_LENGTH * rate, max(n_samples / _LEAST_FRAMES, _LEAST_FRAME_SIZE))))
         hop = min(max(1, n_samples // N_COLUMNS), length)
         per_column = max(1, round(n_samples / N_COLUMNS / hop))
         width, window = hop * per_column, np.hanning(length).astype(np.float32)
@@ -78,8 +87,9 @@ def _padded(source: Source, start: int, count: int) -> Iterator[np.ndarray]:
     sampler, size = Sampler(source.name, source.rate, source.rate), source.block_size
     yield np.zeros(max(0, -start), np.float32)
     count += min(0, start)
-    for block, _ in source.blocks(max(0, start), min(count, size)):
-        yield sampler.push(block[:count], False)
+    for block, last in source.blocks(max(0, start), min(count, size)):
+        if len(block):
+            yield sampler.push(block[:count], last or len(block) >= count)
         count -= len(block)
         if count <= 0:
             return

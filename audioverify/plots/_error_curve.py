@@ -73,14 +73,14 @@ class ErrorCurveDisplay:
             A fitted verifier or another classifier of two classes, alone or in a pipeline.
         X : list of recordings
         y : array-like of shape (n_recordings,)
-            Their labels. For a one-class verifier, 1 (normal) and -1.
+            Their labels. For a one-class verifier, every label but that of normal sound is an anomaly.
         pos_label : label, optional
-            By default the verifier's target, the anomalies, or else the greater label that is not "background".
+            The class to accept. By default it is the one that is not the background, or else the greater label.
         name : str, optional
         kind, ax
             As for :meth:`plot`.
         """
-        scores, _, pos_label = verification_scores(estimator, X, pos_label)
+        y, scores, _, pos_label = verification_scores(estimator, X, y, pos_label)
         return cls.from_predictions(y, scores, pos_label=pos_label, name=name, kind=kind, ax=ax)
 
     @classmethod

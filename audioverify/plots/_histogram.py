@@ -69,7 +69,7 @@ class ScoreHistogramDisplay:
         n_bins, ax
             As for :meth:`plot`.
         """
-        scores, threshold, pos_label = verification_scores(estimator, X, pos_label)
+        y, scores, threshold, pos_label = verification_scores(estimator, X, y, pos_label)
         return cls.from_predictions(y, scores, threshold=threshold, pos_label=pos_label, n_bins=n_bins, ax=ax)
 
     @classmethod
@@ -113,7 +113,7 @@ class ScoreHistogramDisplay:
         ax : matplotlib Axes, optional
             By default a new figure is made.
         n_bins : int, default=30
-            The bins that span all scores.
+            The number of bins between the lowest and the highest score.
         """
         check_number(n_bins, "n_bins", at_least=1, whole=True)
         self.ax_ = ax = axes_or_new(ax)

@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from ..audio import check_recordings
-from ..base import setting_of
-from ..core import Event, Label, as_events, check_number, is_background, is_label
-from ._responses import length_of, with_rate
+from ..core import Label
+from ..labels import check_items
+from ..metrics import background_for, durations_of, recall_curve
 from ._style import FAINT, add_legend, axes_or_new, literal, next_curve_style
 
 if TYPE_CHECKING:
@@ -21,8 +18,7 @@ if TYPE_CHECKING:
 class RecallCurveDisplay:
     """Recall against false alarms per hour, as detections with ever lower scores are kept.
 
-    A true event is found if a detection of its class touches it, and a detection that touches none is a false alarm.
-    The curve ends in a dot, where all detections are kept.
+    This draws :func:`~audioverify.metrics.recall_curve`. The curve ends in a dot, where all detections are kept.
     Make one with :meth:`from_estimator` or :meth:`from_predictions`.
 
     Parameters
@@ -66,15 +62,13 @@ class RecallCurveDisplay:
             Fitted, and predicting events with scores.
         X : list of recordings
         y : sequence
-            For each recording, its events or a label that counts as one event over all of it.
+            For each recording its events, an ``Annotation``, a label or a set of labels.
         name : str, optional
         ax : matplotlib Axes, optional
         """
-        durations = [length_of(with_rate(estimator, recording)) for recording in check_recordings(X)]
-        background = setting_of(estimator, "background_")
-        return cls.from_predictions(
-            y, estimator.predict(X), durations=durations, background=background, name=name, ax=ax
-        )
+        y_pred, y = estimator.predict(X), check_items(y)
+        durations, background = durations_of(estimator, X), background_for(estimator, X, y)
+        return cls.from_predictions(y, y_pred, durations=durations, background=background, name=name, ax=ax)
 
     @classmethod
     def from_predictions(
@@ -91,36 +85,13 @@ class RecallCurveDisplay:
 
         Parameters
         ----------
-        y_true : sequence
-            For each recording, its events or a label that counts as one event over all of it.
-        y_pred : sequence
-            For each recording, its detections with their scores.
-        durations : float or sequence of float
-            Seconds of each recording.
-        background : label, optional
-            By default "background" in any letter case.
+        y_true, y_pred, durations, background
+            As for :func:`~audioverify.metrics.recall_curve`.
         name : str, optional
         ax : matplotlib Axes, optional
         """
-        durations = list(durations) if isinstance(durations, Iterable) else [durations] * len(y_true)
-        if not len(y_true) == len(y_pred) == len(durations):
-            counts = f"{len(y_true)}, {len(y_pred)} and {len(durations)}"
-            raise ValueError(f"y_true, y_pred and durations need one item per recording each, got {counts}.")
-        best: list[float] = []
-        false: list[float] = []
-        for index, (truth, detections, seconds) in enumerate(zip(y_true, y_pred, durations, strict=True)):
-            check_number(seconds, "Each of durations", above=0)
-            true = as_events([(0, seconds, truth)] if is_label(truth) else truth, f"y_true[{index}]")
-            detected = _scored(detections, f"y_pred[{index}]")
-            for label in {event.label for event in true + detected if not is_background(event.label, background)}:
-                hits, alarms = _match(*([event for event in side if event.label == label] for side in (true, detected)))
-                best += hits
-                false += alarms
-        if not best:
-            raise ValueError("y_true has no events, so there is no recall. See metrics.false_alarms_per_hour.")
-        thresholds = np.array(sorted({math.inf, *best, *false} - {-math.inf}, reverse=True))
-        recall, per_hour = _at_least(best, thresholds) / len(best), _at_least(false, thresholds) * 3600 / sum(durations)
-        return cls(thresholds=thresholds, recall=recall, false_alarms_per_hour=per_hour, name=name).plot(ax)
+        curve = recall_curve(y_true, y_pred, durations=durations, background=background)
+        return cls(**curve._asdict(), name=name).plot(ax)
 
     def plot(self, ax: Axes | None = None) -> Self:
         """Draw the curve on ``ax``, or on a new figure. Curves that share axes get different looks."""
@@ -135,27 +106,3 @@ class RecallCurveDisplay:
         ax.grid(color=FAINT)
         add_legend(ax, "lower right")
         return self
-
-
-def _scored(detections: Any, name: str) -> list[Event]:
-    events = as_events(detections, name)
-    for index, event in enumerate(events):
-        check_number(event.score, f"{name}, event {index}: its score")
-    return events
-
-
-def _match(true: list[Event], detected: list[Event]) -> tuple[list[float], list[float]]:
-    """The best score that touches each true event, or minus infinity, and the scores that touch none."""
-    onsets, offsets, scores = np.array(sorted((*event[:2], event.score) for event in detected)).reshape(-1, 3).T
-    reached, is_false, best = np.maximum.accumulate(offsets), np.ones(len(scores), bool), []
-    for event in true:
-        near = np.arange(reached.searchsorted(event.onset), onsets.searchsorted(event.offset, "right"))
-        touching = near[offsets[near] >= event.onset]
-        is_false[touching] = False
-        best.append(scores[touching].max(initial=-np.inf))
-    return best, scores[is_false].tolist()
-
-
-def _at_least(scores: list[float], thresholds: np.ndarray) -> np.ndarray:
-    """How many scores reach each threshold."""
-    return len(scores) - np.sort(scores).searchsorted(thresholds)

@@ -11,7 +11,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 
 import audioverify as av
-from audioverify import datasets, metrics
+from audioverify import datasets
 from audioverify.plots import ErrorCurveDisplay, RecallCurveDisplay, ScoreHistogramDisplay
 
 LABELS, SCORES = [0, 0, 0, 0, 1, 1, 1, 1], [1, 2, 3, 5, 4, 6, 7, 8]
@@ -76,31 +76,21 @@ def test_the_threshold_parts_scores_as_predict_does(model, pos_label, positive):
     )
 
 
-def test_anomalies_are_the_target_of_a_one_class_verifier():
+@pytest.mark.parametrize("y", [[-1, -1, 1, 1], [1, 1, 0, 0], ["crack", "leak", "background", "background"]])
+def test_anomalies_are_the_target_of_a_one_class_verifier(y):
     model = make_pipeline(av.MFCCTransformer(), av.OneClassGMMVerifier(n_components=2))
     model.fit([datasets.make_background(10)])
-    display = ScoreHistogramDisplay.from_estimator(model, datasets.make_clips(["glass"], n_clips=2)[0], [-1, -1, 1, 1])
+    clips = datasets.make_clips(["glass"], n_clips=2)[0]
+    display = ScoreHistogramDisplay.from_estimator(model, clips, y)
+    np.testing.assert_allclose(display.target_scores, -model.score_samples(clips[:2]))
     assert display.target_scores.min() > max(display.threshold, display.background_scores.max())
+    assert ErrorCurveDisplay.from_estimator(model, clips, y).eer == 0
 
 
-def test_recall_curve_agrees_with_counting_at_every_threshold():
-    rng = np.random.default_rng(0)
-
-    def events(count):
-        rows = rng.integers([0, 0, 0, 0], [100, 9, 2, 12], (count, 4)).tolist()
-        return [av.Event(onset, onset + length, "ab"[code], score) for onset, length, code, score in rows]
-
-    def touch(one, other):
-        return one.label == other.label and one.onset <= other.offset and other.onset <= one.offset
-
-    true, detected, durations = [events(12), [], events(8)], [events(30), events(3), []], [200, 300, 400]
-    display = RecallCurveDisplay.from_predictions(true, detected, durations=durations)
-    assert len(display.thresholds) > 8
-    for threshold, (alarms, recall) in zip(display.thresholds, display.line_.get_xydata(), strict=True):
-        kept = [[event for event in own if event.score >= threshold] for own in detected]
-        found = [any(touch(event, other) for other in kept[index]) for index in range(3) for event in true[index]]
-        assert recall == pytest.approx(np.mean(found))
-        assert alarms == pytest.approx(metrics.false_alarms_per_hour(true, kept, durations=durations))
+@pytest.mark.parametrize("y_true", [[0, 2], [0, [(1, 2, 2)]], ["background", {2}]])
+def test_perfect_detections_reach_full_recall_whatever_the_background_is_called(y_true):
+    display = RecallCurveDisplay.from_predictions(y_true, [[], [(1, 2, 2, 0.9)]], durations=5)
+    assert display.line_.get_xydata().tolist() == [[0, 0], [0, 1]]
 
 
 def test_recall_curve_measures_the_recordings_and_takes_labels(verifier):

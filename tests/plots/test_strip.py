@@ -1,5 +1,6 @@
 import io
 import tracemalloc
+from unittest.mock import Mock
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -12,6 +13,7 @@ from sklearn.preprocessing import FunctionTransformer
 
 import audioverify as av
 from audioverify import datasets
+from audioverify.labels import Annotation
 from audioverify.plots import StripDisplay
 
 DAY = 86_400
@@ -64,6 +66,52 @@ def test_the_score_is_the_best_class_less_the_background():
     np.testing.assert_allclose(score_line(display)[::2], [(0.05, -1), (0.15, 3), (0.25, 6), (0.35, 2)])
     shaded = [patch.get_data().values.tolist() for patch in display.axes_["scores"].patches]
     assert shaded == [[0, 3, 0, 0], [0, 0, 6, 0]]
+
+
+def test_probabilities_get_a_line_for_each_class_and_overlaps_show_both():
+    values = [[0.1, 0.9, 0.0, 0.0], [0.8, 0.1, 0.7, 0.2], [0.2, 0.3, 0.6, 0.1]]
+    detected = [(0.11, 0.19, "a"), (0.11, 0.29, "b")]
+    display = StripDisplay.from_predictions(None, detected, scores=scores_of(values, ["a", "background", "b", "c"]))
+    panel = display.axes_["scores"]
+    assert [line.get_ydata()[::2].tolist() for line in panel.lines] == np.delete(values, 1, axis=1).T.tolist()
+    assert [patch.get_data().values.tolist() for patch in panel.patches] == [[0, 0.8, 0], [0, 0.7, 0.6], [0, 0, 0]]
+    assert (panel.get_ylim(), panel.get_ylabel()) == ((0, 1), "Probability")
+    assert drawn_events(display)[1] == detected
+
+
+def test_bands_are_boxes_on_the_spectrogram():
+    true = [av.Event(1, 2, "owl", band=(300, 900)), (2, 3, "owl")]
+    detected = [av.Event(1.1, 2, "owl", 0.9, band=(250, 6000))]
+    panel = StripDisplay.from_predictions(true, detected, recording=(np.zeros(24_000), 8000)).axes_["spectrogram"]
+    boxes = [path.get_extents().extents for boxes in panel.collections for path in boxes.get_paths()]
+    np.testing.assert_allclose(boxes, [(1.1, 0.25, 2, 6), (1, 0.3, 2, 0.9)])
+    assert panel.get_ylim() == (0, 4)
+
+
+def test_unknown_time_is_hatched():
+    truth = Annotation([(1, 2, "owl"), (6, 7, "background")], reviewed=[(0.5, 4)])
+    display = StripDisplay.from_predictions(truth, [], recording=(np.zeros(80_000), 8000))
+    (hatched,) = (bars for bars in display.ax_.collections if bars.get_hatch())
+    assert [path.get_extents().intervalx.tolist() for path in hatched.get_paths()] == [[0, 0.5], [4, 6], [7, 10]]
+
+
+@pytest.mark.parametrize(
+    ("truth", "rows"), [("owl", ["owl"]), ({"owl", "fox"}, ["fox", "owl"]), (0, []), ("Background", [])]
+)
+def test_a_label_is_drawn_across_the_recording(verifier, truth, rows):
+    display = StripDisplay.from_estimator(verifier, datasets.make_background(2), truth, scores=False)
+    assert drawn_events(display)[0] == [(0, 2, label) for label in rows]
+    assert list(display.axes_) == ["events"]
+
+
+@pytest.mark.parametrize("last", [[av.HangoverSmoother()], []])
+def test_the_model_runs_once(monkeypatch, last):
+    model = make_pipeline(av.MFCCTransformer(), av.HierarchicalAED(n_components=1), *last)
+    model.fit(*datasets.make_clips(["alarm"], n_clips=2))
+    for step in model[:2]:
+        monkeypatch.setattr(step, "processor", Mock(wraps=step.processor))
+    assert "scores" in StripDisplay.from_estimator(model, datasets.make_background(2)).axes_
+    assert [step.processor.call_count for step in model[:2]] == [1, 1]
 
 
 def test_a_stretch_shows_its_own_frames_and_events():
