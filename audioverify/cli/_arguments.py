@@ -10,7 +10,14 @@ from .. import __version__
 from ._messages import USER_ERROR
 
 PRESETS = {"verifier": "two_class_verifier", "ait": "ait_detector"}
-SUFFIXES = {"csv": ".csv", "tsv": ".tsv", "jsonl": ".jsonl", "audacity": ".txt", "raven": ".selections.txt"}
+SUFFIXES = {
+    "csv": ".csv",
+    "tsv": ".tsv",
+    "jsonl": ".jsonl",
+    "audacity": ".txt",
+    "raven": ".selections.txt",
+    "dcase": ".ann",
+}
 # FFmpeg's names, and NumPy's type for each. Samples of 24 bits are three bytes.
 SAMPLE_TYPES = {
     "s16le": "<i2",

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
@@ -13,16 +12,6 @@ BACKGROUND = "background"
 
 Label = Any  # a string, a number or a bool
 Band = tuple[float, float]  # the lowest and the highest frequency, in Hz
-
-# The usual names of each column, best first, in lower case and without punctuation or the unit.
-_COLUMN_NAMES = {
-    "onset": "onset eventonset onsettime begintime starttime start begin tstart tmin from",
-    "offset": "offset eventoffset offsettime endtime stoptime end stop tend tmax to",
-    "duration": "duration deltatime length dur",
-    "label": "label eventlabel class classname annotation species commonname event category name",
-    "score": "score confidence probability",
-    "recording": "recording filename file audiofile audiofilename path filepath beginpath beginfile",
-}
 
 
 class _EventFields(NamedTuple):
@@ -128,17 +117,15 @@ def sorted_labels(labels: Iterable[Label]) -> list[Label]:
     return sorted(set(map(plain_label, labels)), key=lambda label: (isinstance(label, str), label))
 
 
-def find_columns(names: Iterable[object]) -> dict[str, int]:
-    """The position of each known field among the column names of a table."""
-    plain = [_plain_name(name) for name in names]
-    found = {field: [name for name in usual.split() if name in plain] for field, usual in _COLUMN_NAMES.items()}
-    return {field: plain.index(present[0]) for field, present in found.items() if present}
-
-
 def as_events(events: Any, name: str = "events") -> list[Event]:
     """Checked events from tuples or a data frame. Messages call them ``name``."""
     if hasattr(events, "columns"):
-        events = _rows_of_table(events, name)
+        from .tables import read_one_recording  # which builds on this module
+
+        marks = read_one_recording(events, name)
+        if marks.tags:
+            raise ValueError(f"{name} needs the columns onset, offset and label, got {list(events.columns)}.")
+        return marks.events
     if is_label(events) or not isinstance(events, Iterable):
         raise ValueError(f"{name} must be a list of (onset, offset, label) events, got {events!r}.")
     checked = []
@@ -168,23 +155,3 @@ def as_event(row: Any) -> Event:
     if not is_label(label) or label != label:
         raise ValueError(f"its label must be a string or a number, got {label!r}.")
     return event
-
-
-def _plain_name(name: object) -> str:
-    words = re.findall(r"[^\W_]+", str(name).lower())
-    return "".join(words[:-1] if words and words[-1] in ("s", "sec", "secs", "seconds") else words)
-
-
-def _rows_of_table(table: Any, name: str) -> Iterable[tuple]:
-    names = list(table.columns)
-    columns = {field: list(table[names[index]]) for field, index in find_columns(names).items()}
-    if not len(table):
-        return []
-    if "offset" not in columns and {"onset", "duration"} <= columns.keys():
-        columns["offset"] = list(np.add(columns["onset"], columns["duration"]))
-    if not {"onset", "offset", "label"} <= columns.keys():
-        raise ValueError(f"{name} needs the columns onset, offset and label, got {names}.")
-    if len(set(columns.get("recording", ()))) > 1:
-        raise ValueError(f"{name} holds the events of several recordings; give one table per recording.")
-    scores = [None if score != score else score for score in columns.get("score", [None] * len(table))]
-    return zip(columns["onset"], columns["offset"], columns["label"], scores, strict=True)

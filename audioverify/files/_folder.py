@@ -2,39 +2,44 @@
 
 from __future__ import annotations
 
+import dataclasses
 import os
-import re
-from collections import defaultdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from .. import audio
-from ..core import Event, Label
+from ..core import BACKGROUND, Label
+from ..core.tables import Marks, composed
 from ..labels import ROUNDING
-from ._read import Annotations, read_annotations, rows_of, some
-from ._records import composed
-
-# Group 1 is the stem or the name of the recording. Raven calls its tables like night.Table.1.selections.txt.
-_ANNOTATION_NAME = re.compile(r"(.+?)(?:(?:\.Table\.\d+)?\.selections\.txt|\.(?:txt|csv|tsv|lab|rttm|jsonl))", re.I)
+from ..labels._tables import as_item
+from ._matching import Found, by_file_name, from_elsewhere, from_table_in, named_by
+from ._names import CLIP_NAME, annotated_names, some
+from ._read import read_marks
 
 
 def load_folder(
     path: str | os.PathLike,
     *,
+    annotations: str | os.PathLike | None = None,
     label_column: str | None = None,
     default_label: Label = None,
     encoding: str | None = None,
 ) -> tuple[list[Path], list[Any]]:
-    """Load a folder per class, or recordings with annotation files beside them.
+    """Load a folder per class, or recordings with their annotations.
 
-    If any recording has an annotation file, such as ``night.txt`` for ``night.wav``, every recording must have one;
-    an empty file says that there are no events. Otherwise each folder directly in ``path`` is a class. Hidden and
-    system files are passed over.
+    The annotations are a file beside each recording, such as ``night.txt`` for ``night.wav``, or one table in
+    ``path`` that names the recordings. Every recording must then have them; an empty file says that there are no
+    events. Otherwise each folder directly in ``path`` is a class. Hidden and system files are passed over.
 
     Parameters
     ----------
     path : path
-        The folder. It is searched to any depth.
+        The folder. It is searched to any depth. It may also be one annotation file, which names its recordings or
+        lies beside its recording.
+    annotations : path, optional
+        A folder of annotation files, or one table, if they are not with the recordings. Recordings that have none
+        there are left out, with a warning.
     label_column, default_label, encoding
         As for :func:`read_events`.
 
@@ -43,7 +48,7 @@ def load_folder(
     X : list of Path
         The recordings, sorted.
     y : list
-        For each recording the name of its class, or its list of events.
+        For each recording the name of its class, or what :func:`read_events` gives.
 
     Examples
     --------
@@ -56,42 +61,35 @@ def load_folder(
     >>> y
     ['background', 'glass']
     """
+    read = partial(read_marks, label_column=label_column, default_label=default_label, encoding=encoding)
     folder = Path(path).expanduser()
+    if folder.is_file() and annotations is None and annotated_names(folder):
+        return _examples(named_by(folder, read))
+    recordings = find_recordings(folder)
+    if annotations is not None:
+        return _examples(from_elsewhere(recordings, folder, Path(annotations).expanduser(), read))
+    files = [file for parent in {recording.parent for recording in recordings} for file in parent.iterdir()]
+    found = by_file_name(recordings, files, lambda recording, file: file.parent == recording.parent, read)
+    found = found or from_table_in(folder, recordings, read)
+    if not found:
+        return recordings, _classes(recordings, folder)
+    if lacking := [recording for recording in recordings if recording not in found]:
+        raise ValueError(
+            f"{len(lacking)} of {len(recordings)} recordings have no annotations: {some(lacking)}. Add a file beside "
+            f"each, such as {lacking[0].stem}.txt, or a row to the table; an empty file, or a row with the name alone, "
+            "says that there are no events."
+        )
+    return _examples(found)
+
+
+def find_recordings(folder: Path) -> list[Path]:
+    """The recordings below a folder, which must have some."""
     if not folder.is_dir():
         raise (NotADirectoryError if folder.exists() else FileNotFoundError)(f"There is no folder {folder}.")
     recordings = audio.find_audio(folder)
     if not recordings:
         raise ValueError(f"{folder} holds no audio files ({', '.join(sorted(audio.AUDIO_SUFFIXES))}).")
-    files = _annotation_files(recordings)
-    if not files:
-        return recordings, _classes(recordings, folder)
-    if lacking := [recording for recording in recordings if recording not in files]:
-        raise ValueError(
-            f"{len(lacking)} of {len(recordings)} recordings have no annotation file beside them: {some(lacking)}. "
-            f"Add one, such as {lacking[0].stem}.txt; an empty file says that there are no events."
-        )
-    return recordings, [
-        _events(recording, file, read_annotations(file, label_column, default_label, encoding))
-        for recording, file in files.items()
-    ]
-
-
-def _annotation_files(recordings: list[Path]) -> dict[Path, Path]:
-    """The annotation file of each recording that has one."""
-    by_owner = defaultdict(list)
-    for folder in {recording.parent for recording in recordings}:
-        for file in folder.iterdir():
-            if match := _ANNOTATION_NAME.fullmatch(file.name):
-                by_owner[folder, composed(match[1])].append(file)
-    files = {}
-    for recording in recordings:
-        names = recording.stem, recording.name
-        found = sorted(file for name in names for file in by_owner[recording.parent, composed(name)])
-        if len(found) > 1:
-            raise ValueError(f"{recording} has several annotation files: {some(found)}. Keep one beside it.")
-        if found:
-            files[recording] = found[0]
-    return files
+    return recordings
 
 
 def _classes(recordings: list[Path], folder: Path) -> list[str]:
@@ -101,7 +99,7 @@ def _classes(recordings: list[Path], folder: Path) -> list[str]:
             f"Move each into a folder named after its class, or add a file such as {loose[0].stem}.txt."
         )
     labels = [composed(recording.relative_to(folder).parts[0]) for recording in recordings]
-    if len(set(labels)) == 1:  # most likely an "audio" folder whose annotations are elsewhere
+    if len(set(labels)) == 1 and not _are_clips(recordings, labels[0]):  # most likely an "audio" folder
         raise ValueError(
             f"All recordings are in {folder / labels[0]}, and have no annotation files beside them. "
             "Add those, or a folder for each further class, such as background."
@@ -109,14 +107,28 @@ def _classes(recordings: list[Path], folder: Path) -> list[str]:
     return labels
 
 
-def _events(recording: Path, file: Path, annotations: Annotations) -> list[Event]:
-    """The events, clipped to the recording."""
-    # A file that names one recording belongs to the one beside it, even if that has been renamed or converted.
-    rows = rows_of(annotations, recording if len(annotations) > 1 else None, file)
-    end = audio.duration(recording)
-    for number, event in rows:
+def _are_clips(recordings: list[Path], label: str) -> bool:
+    """Whether one folder alone is surely a class, as after a review that found all clips right, or all wrong."""
+    return label.lower() == BACKGROUND or all(CLIP_NAME.fullmatch(recording.name) for recording in recordings)
+
+
+def _examples(found: Found) -> tuple[list[Path], list[Any]]:
+    return list(found), [as_item(_within(recording, *source)) for recording, source in found.items()]
+
+
+def _within(recording: Path, file: Path, marks: Marks) -> Marks:
+    """The marks, clipped to the recording. A box that spans all of its frequencies is no band."""
+    if not marks.events:
+        return marks
+    end, [rate] = audio.duration(recording), audio.sample_rates([recording])
+    events = []
+    for number, event in zip(marks.rows, marks.events, strict=True):
         if event.offset > end + ROUNDING:
             raise ValueError(
                 f"{file}, row {number}: the event ends at {event.offset:g} s, but {recording.name} lasts {end:g} s."
             )
-    return [event._replace(onset=min(event.onset, end), offset=min(event.offset, end)) for _, event in rows]
+        if event.offset > end:
+            event = event._replace(onset=min(event.onset, end), offset=end)
+        is_whole = event.band and event.band[0] == 0 and event.band[1] >= rate // 2
+        events.append(event._replace(band=None) if is_whole else event)
+    return dataclasses.replace(marks, events=events)

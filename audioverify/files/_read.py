@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
+from typing import Any
 
-from ..core import Event, Label
-from ._formats import records
-from ._records import RecordParser, composed
-from ._text import RowError, read_lines
-
-# For each recording, the row number and the event of its rows. A file that names no recording has the one key "".
-Annotations = dict[str, list[tuple[int, Event]]]
+from ..core import Label
+from ..core.tables import Marks, RowError, read_table
+from ..labels._tables import as_item
+from ._formats import parse
+from ._names import annotates, best_fits, some
+from ._text import read_text
 
 
 def read_events(
@@ -22,27 +21,35 @@ def read_events(
     label_column: str | None = None,
     default_label: Label = None,
     encoding: str | None = None,
-) -> list[Event]:
+) -> Any:
     """Read the events of one recording.
 
     Parameters
     ----------
     path : path
-        Audacity labels, a Raven selection table, a CLEAR or DCASE list, RTTM, CSV, TSV or JSON Lines, up to 64 MB.
+        Audacity labels, a Raven selection table, a Praat TextGrid, a CLEAR or DCASE list, RTTM, CSV, TSV or JSON
+        Lines, up to 64 MB.
     recording : str or path, optional
         Which recording to take from a file that covers several. Folders and suffix may be left out, here or in the
-        file, as long as only one recording fits.
+        file, as long as only one recording fits. A file that names no recordings must itself be named after this one.
     label_column : str, optional
-        The column of the labels, if it has none of the usual names.
+        The column of the labels, if it has none of the usual names, or the tier of a TextGrid.
     default_label : label, optional
         The label of events that have none. Without it, they are an error.
     encoding : str, optional
-        The encoding, if it is neither Unicode nor Windows-1252.
+        The encoding of the text. By default it is detected.
 
     Returns
     -------
     list of Event
         In the order of the file. Labels are strings, except in JSON Lines, where they keep their type.
+        A table that leaves some time unknown gives an :class:`Annotation`, which is a sequence of its events too.
+        A table of file names and labels without times gives the recording's label, or its set of labels.
+
+    See Also
+    --------
+    load_folder : Recordings and their annotations, as ``X, y``.
+    write_events : The other way.
 
     Raises
     ------
@@ -58,8 +65,8 @@ def read_events(
     ...     read_events(path)
     [Event(onset=0.5, offset=62.5, label='knock', score=None)]
     """
-    annotations = read_annotations(Path(path), label_column, default_label, encoding)
-    return [event for _, event in rows_of(annotations, recording, Path(path))]
+    marks = read_marks(Path(path), label_column, default_label, encoding)
+    return as_item(marks_of(marks, recording, Path(path)))
 
 
 def read_events_by_recording(
@@ -68,7 +75,7 @@ def read_events_by_recording(
     label_column: str | None = None,
     default_label: Label = None,
     encoding: str | None = None,
-) -> dict[str, list[Event]]:
+) -> dict[str, Any]:
     """Read a file that names the recording of each event.
 
     Parameters
@@ -78,8 +85,9 @@ def read_events_by_recording(
 
     Returns
     -------
-    dict of list of Event
-        By the names in the file. A recording that is listed without events has an empty list.
+    dict
+        What :func:`read_events` gives for each recording, by its name in the file.
+        A recording that is listed without events has an empty list.
 
     Examples
     --------
@@ -90,63 +98,35 @@ def read_events_by_recording(
     ...     read_events_by_recording(path)
     {'a.wav': [Event(onset=1.0, offset=2.0, label='dog', score=None)], 'b.wav': []}
     """
-    annotations = read_annotations(Path(path), label_column, default_label, encoding)
-    if "" in annotations:
+    marks = read_marks(Path(path), label_column, default_label, encoding)
+    if "" in marks:
         raise ValueError(f"{path} does not name the recordings of its events. Read it with read_events.")
-    return {name: [event for _, event in rows] for name, rows in annotations.items()}
+    return {name: as_item(own) for name, own in marks.items()}
 
 
-def read_annotations(path: Path, label_column: str | None, default_label: Label, encoding: str | None) -> Annotations:
-    lines = read_lines(path, encoding)
-    parser = RecordParser(default_label)
-    annotations: Annotations = {}
+def read_marks(path: Path, label_column: str | None, default_label: Label, encoding: str | None) -> dict[str, Marks]:
+    """The marks of each recording. A file that names no recording has the one key ""."""
     try:
-        for number, record in records(lines, label_column):
-            try:
-                event = parser.parse(record)
-                name = str(record.get("recording", ""))
-                if annotations and bool(name) == ("" in annotations):
-                    raise ValueError("some rows name their recording and some do not.")
-            except ValueError as error:
-                raise RowError(number, error) from None
-            rows = annotations.setdefault(name, [])
-            if event is not None:
-                rows.append((number, event))
+        return read_table(parse(read_text(path, encoding), label_column), label_column, default_label)
     except RowError as error:
-        raise ValueError(f"{path}, {error}") from None
-    return annotations
+        raise error.within(path) from None
 
 
-def rows_of(annotations: Annotations, recording: str | os.PathLike | None, path: Path) -> list[tuple[int, Event]]:
-    """The rows of the one recording that is meant."""
-    names = list(annotations)
+def marks_of(marks: dict[str, Marks], recording: str | os.PathLike | None, path: Path) -> Marks:
+    """The marks of the one recording that is meant."""
+    names = list(marks)
     if recording is not None and any(names):
-        names = _best_fits(os.fspath(recording), names)
+        names = best_fits(os.fspath(recording), names)
         if not names:
-            raise ValueError(f"{path} has no recording '{recording}', only {some(annotations)}.")
+            raise ValueError(f"{path} has no recording '{recording}', only {some(marks)}.")
+    elif recording is not None and names and not annotates(path, recording):
+        raise ValueError(
+            f"{path} does not name the recordings of its events, so it cannot tell which are in '{recording}'. "
+            "Call the column that names them 'recording', or leave out recording= if all events are of that one."
+        )
     if len(names) > 1:
         raise ValueError(
             f"{path} holds the events of {len(names)} recordings: {some(names)}. "
             "Name one of them with recording=, or read them all with read_events_by_recording."
         )
-    return annotations[names[0]] if names else []
-
-
-def some(names: Collection[object]) -> str:
-    """The first few names, for a message."""
-    shown = ", ".join(map(str, list(names)[:5]))
-    return f"{shown} and {len(names) - 5} more" if len(names) > 5 else shown
-
-
-def _best_fits(recording: str, names: list[str]) -> list[str]:
-    """The names that may mean the recording: the same, or else with the same end, or else with the same stem."""
-    if recording in names:
-        return [recording]
-    wanted = PureWindowsPath(composed(recording))  # takes either slash and any letter case
-    paths = {name: PureWindowsPath(composed(name)) for name in names}
-    same_end = [name for name, path in paths.items() if _ends_with(path, wanted) or _ends_with(wanted, path)]
-    return same_end or [name for name, path in paths.items() if path.stem == wanted.name or path.name == wanted.stem]
-
-
-def _ends_with(path: PureWindowsPath, end: PureWindowsPath) -> bool:
-    return PureWindowsPath(*path.parts[-len(end.parts) :]) == end
+    return marks[names[0]] if names else Marks()

@@ -1,59 +1,104 @@
-"""From a file to lines and cells, and the guard that keeps a cell text in a spreadsheet."""
+"""From a file to text, and from delimited text to columns of cells."""
 
 from __future__ import annotations
 
 import csv
-import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+
+from ..core.tables import RowError
 
 MAX_BYTES = 64_000_000
 
-_USUAL_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
-# A spreadsheet takes these for the start of a formula, an error value or a quotation, unless an apostrophe comes first.
-_NEEDS_GUARD = re.compile(r"""'*[-=+@#"]""")
 
-
-class RowError(ValueError):
-    """What is wrong with one row. The reader adds the name of the file."""
-
-    def __init__(self, number: int, cause: object) -> None:
-        super().__init__(f"row {number}: {cause}")
-
-
-def read_lines(path: Path, encoding: str | None) -> list[str]:
-    from charset_normalizer import from_bytes
+def read_text(path: Path, encoding: str | None) -> str:
+    """The text of a file, with one kind of line end."""
+    import chardet
 
     with path.expanduser().open("rb") as file:
         data = file.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
         raise ValueError(f"{path} is larger than the {MAX_BYTES // 10**6} MB that an annotation file may have.")
-    # A few labels among many digits are too little for statistics, which take even valid UTF-8 for something else.
-    # With a sample of one byte, the choice rests on the byte-order mark and on which encoding is valid.
-    candidates = [encoding] if encoding else _USUAL_ENCODINGS
-    match = from_bytes(data, cp_isolation=candidates, steps=1, chunk_size=1, preemptive_behaviour=False).best()
-    if match is None or "\0" in str(match):
+    name = (
+        encoding
+        or chardet.detect(
+            data,
+            encoding_era=chardet.EncodingEra.MODERN_WEB,
+            exclude_encodings=["cp874", "tis-620"],  # Thai, for which it takes a lone accent, as in café
+            max_bytes=MAX_BYTES,
+            prefer_superset=True,
+        )["encoding"]
+    )
+    try:
+        text = data.decode(name) if name else "\0"
+    except (LookupError, UnicodeError):
+        text = "\0"
+    if "\0" in text:
         raise ValueError(
-            f"{path} is not text in {encoding or 'Unicode or Windows-1252'}, or holds NUL bytes. "
+            f"{path} is not text in {encoding or 'Unicode or a usual encoding'}, or holds NUL bytes. "
             "Save it as CSV in UTF-8, or name its encoding, as in encoding='cp932'."
         )
-    return re.split(r"\r\n?|\n", str(match))
+    text = text.removeprefix("\ufeff")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def numbered_lines(text: str) -> Iterator[tuple[int, int, str]]:
+    """The number, the start and the text of each line, without splitting more of the text than is asked for."""
+    number = start = 0
+    while start <= len(text):
+        end = text.find("\n", start)
+        end, number = len(text) if end < 0 else end, number + 1
+        yield number, start, text[start:end]
+        start = end + 1
 
 
 def split_line(line: str, delimiter: str) -> list[str]:
     """The cells of one line. Quotes that do not enclose a cell are text, for Audacity and Raven never quote."""
-    if delimiter == " ":
-        return line.split()
+    if '"' not in line and delimiter != " ":
+        return line.split(delimiter)
+    line = line.replace("\t", " ").strip() if delimiter == " " else line
     try:
-        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True, strict=True))
+        return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True, strict=True))
     except csv.Error:
-        cells = line.split(delimiter)
-    return [cell.strip() for cell in cells]
+        return line.split(None if delimiter == " " else delimiter)
 
 
-def split_rows(lines: list[str], delimiter: str, first: int) -> Iterator[tuple[int, list[str]]]:
-    """The number and cells of each row, from row ``first`` on. In CSV, a quoted cell may span lines."""
-    lines = lines[first - 1 :]
+def split_columns(
+    text: str, delimiter: str, first: int, keeps: Callable[[list[str]], bool]
+) -> tuple[Sequence[int], list[list[str]]]:
+    """The row numbers, counted from ``first``, and the columns of the rows that ``keeps`` accepts.
+
+    ``keeps`` must accept every row that starts with a digit.
+    """
+    text = text.rstrip("\n")
+    if '"' not in text and delimiter != " ":
+        # If all rows are alike, one split finds every cell, with the line ends as one more column.
+        cells = text.replace("\n", f"{delimiter}\n{delimiter}").split(delimiter)
+        n_rows = text.count("\n") + 1
+        step = (len(cells) + 1) // n_rows
+        if step * n_rows == len(cells) + 1 and cells[step - 1 :: step].count("\n") == n_rows - 1:
+            columns = [cells[position::step] for position in range(step - 1)]
+            odd = {cell: row for row, cell in enumerate(columns[0]) if not "0" <= cell < ":"}
+            if all(keeps([column[row] for column in columns]) and cell[:1] != "#" for cell, row in odd.items()):
+                return range(first, first + n_rows), columns
+    numbers, rows = [], []
+    for number, cells in _split_rows(text.split("\n"), delimiter, first):
+        if cells and ("0" <= cells[0] < ":" or keeps(cells)):
+            numbers.append(number)
+            rows.append(tuple(cells))
+    width = max(map(len, rows), default=0)
+    check_size(len(rows), width)
+    return numbers, [[cells[position] if position < len(cells) else "" for cells in rows] for position in range(width)]
+
+
+def check_size(n_rows: int, n_columns: int) -> None:
+    """One very long row must not blow up a table of many short ones."""
+    if n_rows * n_columns > MAX_BYTES:
+        raise RowError(None, f"{n_rows} rows of up to {n_columns} cells are more than {MAX_BYTES // 10**6} million.")
+
+
+def _split_rows(lines: list[str], delimiter: str, first: int) -> Iterator[tuple[int, list[str]]]:
+    """The number and cells of each row. In CSV, a quoted cell may span lines."""
     if delimiter.isspace():
         yield from enumerate((split_line(line, delimiter) for line in lines), first)
         return
@@ -61,15 +106,7 @@ def split_rows(lines: list[str], delimiter: str, first: int) -> Iterator[tuple[i
     number = first
     try:
         for cells in reader:
-            yield number, [cell.strip() for cell in cells]
+            yield number, cells
             number = first + reader.line_num
     except csv.Error as error:
         raise RowError(number, f"its quotes do not pair up, or a cell is too long ({error}).") from None
-
-
-def guard(text: str) -> str:
-    return "'" + text if _NEEDS_GUARD.match(text) else text
-
-
-def unguard(cell: str) -> str:
-    return cell.removeprefix("'") if _NEEDS_GUARD.match(cell) else cell

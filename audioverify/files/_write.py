@@ -4,27 +4,47 @@ from __future__ import annotations
 
 import io
 import os
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ..core import as_events
+from ..core import Event, as_events
+from ..labels._tables import table_items
 from ._atomic import atomic_write
+from ._names import recordings_beside
 from ._writer import EventWriter
 
-_SUFFIXES = {".selections.txt": "raven", ".txt": "audacity", ".csv": "csv", ".tsv": "tsv", ".jsonl": "jsonl"}
+_SUFFIXES = {
+    ".selections.txt": "raven",
+    ".txt": "audacity",
+    ".csv": "csv",
+    ".tsv": "tsv",
+    ".jsonl": "jsonl",
+    ".ann": "dcase",
+}
 
 
-def write_events(events: Any, path: str | os.PathLike, *, format: str | None = None) -> None:
+def write_events(
+    events: Any,
+    path: str | os.PathLike,
+    *,
+    format: str | None = None,
+    recording: str | os.PathLike | None = None,
+    date_time: bool = False,
+) -> None:
     """Write the events of one recording. The file is replaced whole or not at all.
 
     Parameters
     ----------
     events : list of Event or of tuple, or data frame
     path : path
-    format : {"audacity", "raven", "csv", "tsv", "jsonl"}, optional
-        By default :func:`format_of` the path. All but Audacity's keep the scores.
+    format : {"audacity", "raven", "csv", "tsv", "jsonl", "dcase"}, optional
+        By default :func:`format_of` the path. Audacity's has no scores, and DCASE's neither scores nor bands.
+    recording : path, optional
+        The audio file, whose Nyquist frequency bounds the bands. By default it is the one beside ``path`` that has
+        the same name, if there is one.
+    date_time : bool, default=False
+        Whether to add the date and time of each onset, from the start that the recording's metadata or name gives.
 
     Examples
     --------
@@ -35,21 +55,26 @@ def write_events(events: Any, path: str | os.PathLike, *, format: str | None = N
     ...     path.read_text().split()
     ['onset,offset,label,score', '0.5,1.0,knock,']
     """
-    with _writing(path, format, by_recording=False) as writer:
-        for event in as_events(events):
-            writer.write(event)
+    events = as_events(events)
+    if recording is None and (date_time or (format or format_of(path)) == "raven"):
+        recording = next(iter(recordings_beside(Path(path).expanduser())), None)
+    _write({recording: events}, path, format, by_recording=False, date_time=date_time)
 
 
-def write_events_by_recording(events: Mapping[Any, Any], path: str | os.PathLike, *, format: str | None = None) -> None:
+def write_events_by_recording(
+    events: Any, path: str | os.PathLike, *, format: str | None = None, date_time: bool = False
+) -> None:
     """Write the events of many recordings as one table. The file is replaced whole or not at all.
 
     Parameters
     ----------
-    events : dict
+    events : dict or data frame
         The events of each recording, by its name or path. One without events gets a row with its name alone.
     path : path
-    format : {"csv", "tsv", "jsonl"}, optional
+    format : {"csv", "tsv", "jsonl", "dcase"}, optional
         By default :func:`format_of` the path.
+    date_time : bool, default=False
+        As for :func:`write_events`.
 
     Examples
     --------
@@ -60,11 +85,12 @@ def write_events_by_recording(events: Mapping[Any, Any], path: str | os.PathLike
     ...     path.read_text().split()
     ['recording,onset,offset,label,score', 'a.wav,1.0,2.0,dog,', 'b.wav,,,,']
     """
+    if hasattr(events, "columns"):
+        events = table_items(events, "events")
     if not isinstance(events, Mapping):
         raise ValueError("events must be a dict by recording, such as dict(zip(paths, model.predict(paths))).")
-    with _writing(path, format, by_recording=True) as writer:
-        for recording, found in events.items():
-            writer.write_recording(recording, found)
+    events = {recording: as_events(found, str(recording)) for recording, found in events.items()}
+    _write(events, path, format, by_recording=True, date_time=date_time)
 
 
 def format_of(path: str | os.PathLike) -> str:
@@ -72,8 +98,8 @@ def format_of(path: str | os.PathLike) -> str:
 
     Examples
     --------
-    >>> [format_of(name) for name in ("a.txt", "a.selections.txt", "a.csv", "a.tsv", "a.jsonl")]
-    ['audacity', 'raven', 'csv', 'tsv', 'jsonl']
+    >>> [format_of(name) for name in ("a.txt", "a.selections.txt", "a.csv", "a.tsv", "a.jsonl", "a.ann")]
+    ['audacity', 'raven', 'csv', 'tsv', 'jsonl', 'dcase']
     """
     for suffix, format in _SUFFIXES.items():
         if Path(path).name.lower().endswith(suffix):
@@ -81,9 +107,11 @@ def format_of(path: str | os.PathLike) -> str:
     raise ValueError(f"The name {path} tells no format. End it in one of {', '.join(_SUFFIXES)}, or give the format.")
 
 
-@contextmanager
-def _writing(path: str | os.PathLike, format: str | None, *, by_recording: bool) -> Iterator[EventWriter]:
+def _write(events: dict[Any, list[Event]], path: str | os.PathLike, format: str | None, **options: Any) -> None:
     text = io.StringIO()
-    yield EventWriter(text, format=format or format_of(path), by_recording=by_recording)
+    bands = any(event.band for found in events.values() for event in found)
+    writer = EventWriter(text, format=format or format_of(path), bands=bands, **options)
+    for recording, found in events.items():
+        writer.write_recording(recording, found)
     with atomic_write(path) as file:
-        file.write(text.getvalue().encode())
+        file.write(text.getvalue().encode(errors="backslashreplace"))  # a file's name need not be Unicode

@@ -2,22 +2,40 @@
 
 from __future__ import annotations
 
+import contextlib
 import csv
+import io
 import json
 import math
 import os
 import re
+import warnings
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cached_property
+from pathlib import Path
 from typing import Any, TextIO
 
 import numpy as np
 
+from .. import audio
 from ..core import Event, as_event, as_events, check_choice, plain_label
-from ._text import guard
+from ..core.tables import WHOLE_BAND, guard
 
-FORMATS = ("audacity", "raven", "csv", "tsv", "jsonl")
+FORMATS = ("audacity", "raven", "csv", "tsv", "jsonl", "dcase")
 
-_RAVEN_HEADER = "Selection,View,Channel,Begin Time (s),End Time (s),Low Freq (Hz),High Freq (Hz),Annotation,Score"
-_RAVEN_BAND = ["0", "24000"]  # Raven draws boxes, and an event has no band of its own
+_BAND = ["low_freq", "high_freq"]
+_RAVEN_NAMES = {
+    "selection": "Selection",
+    "view": "View",
+    "channel": "Channel",
+    "onset": "Begin Time (s)",
+    "offset": "End Time (s)",
+    "low_freq": "Low Freq (Hz)",
+    "high_freq": "High Freq (Hz)",
+    "label": "Annotation",
+    "score": "Score",
+}
 
 
 class EventWriter:
@@ -27,9 +45,17 @@ class EventWriter:
     ----------
     stream : text stream
         The header, if the format has one, is written at once. The stream is never closed.
-    format : {"audacity", "raven", "csv", "tsv", "jsonl"}, default="csv"
+    format : {"audacity", "raven", "csv", "tsv", "jsonl", "dcase"}, default="csv"
     by_recording : bool, default=False
         Whether each row names its recording, which the formats of Audacity and Raven cannot do.
+    bands : bool, default=False
+        Whether CSV and TSV get the columns ``low_freq`` and ``high_freq``. Audacity's and Raven's formats and JSON
+        Lines always keep bands, and DCASE's cannot.
+    date_time : bool, default=False
+        Whether to add the date and time of each onset, from the start that the recording's metadata or name gives.
+        The formats of Audacity and DCASE have no place for it.
+    sample_rate : int, optional
+        The rate of audio that is in no file. Bands are kept below half of it.
 
     Examples
     --------
@@ -40,50 +66,79 @@ class EventWriter:
     night.wav,3.2,4.0,glass,11.4
     """
 
-    def __init__(self, stream: TextIO, *, format: str = "csv", by_recording: bool = False) -> None:
+    def __init__(
+        self,
+        stream: TextIO,
+        *,
+        format: str = "csv",
+        by_recording: bool = False,
+        bands: bool = False,
+        date_time: bool = False,
+        sample_rate: int | None = None,
+    ) -> None:
         check_choice(format, "format", FORMATS)
         if by_recording and format in ("audacity", "raven"):
-            raise ValueError(f"The {format} format holds one recording. For several, use csv, tsv or jsonl.")
+            raise ValueError(f"The {format} format holds one recording. For several, use csv, tsv, jsonl or dcase.")
+        if date_time and format in ("audacity", "dcase"):
+            raise ValueError(f"The {format} format has no place for the date and time. Use csv, tsv, jsonl or raven.")
         self._stream, self._format, self._by_recording = stream, format, by_recording
+        self._date_time, self._sample_rate = date_time, sample_rate
         self._n_events = 0
-        if format == "raven":
-            self._write_cells(_RAVEN_HEADER.split(","))
-        elif format in ("csv", "tsv"):
-            self._write_cells(["recording"] * by_recording + list(Event._fields))
+        self._recording = _Recording(None, sample_rate)
+        self._fields = ["recording"] * by_recording + ["onset", "offset", "label"]
+        if format not in ("audacity", "dcase"):
+            self._fields = list(_RAVEN_NAMES) if format == "raven" else [*self._fields, "score", *_BAND * bands]
+            self._fields += ["date_time"] * date_time
+        if format in ("raven", "csv", "tsv"):
+            names = _RAVEN_NAMES | {"date_time": "Date Time"} if format == "raven" else {}
+            self._send(self._line([names.get(field, field) for field in self._fields]))
 
     def write(self, event: Any, *, recording: str | os.PathLike | None = None) -> None:
-        """Write one event. ``recording`` is its name, which is needed and used only with ``by_recording``."""
-        onset, offset, label, score = as_event(event)
-        fields = {"onset": onset, "offset": offset, "label": plain_label(label)}
+        """Write one event.
+
+        ``recording`` is its name, which ``by_recording`` needs. If it is the path of an audio file, that file gives
+        the date and time, and its Nyquist frequency bounds the band.
+        """
+        self._send(self._row(recording, self._values(as_event(event), recording)))
+
+    def write_recording(self, recording: str | os.PathLike | None, events: Any) -> None:
+        """Write all events of a recording at once, or with ``by_recording`` its name alone if it has none."""
+        rows = [self._values(event, recording) for event in as_events(events, str(recording or "events"))]
+        self._send("".join(self._row(recording, values) for values in rows or [{}] * self._by_recording))
+
+    def _values(self, event: Event, recording: str | os.PathLike | None) -> dict[str, Any]:
+        if recording != self._recording.path:
+            self._recording = _Recording(recording, self._sample_rate)
         self._n_events += 1
-        self._write_row(recording, fields if score is None or math.isnan(score) else fields | {"score": score})
+        values = {"onset": event.onset, "offset": event.offset, "label": plain_label(event.label)}
+        if event.score is not None and not math.isnan(event.score):
+            values["score"] = event.score
+        if event.band and event.band[0] < self._recording.nyquist:
+            values |= zip(_BAND, (event.band[0], min(event.band[1], self._recording.nyquist)), strict=True)
+        if self._format == "raven":
+            high = WHOLE_BAND[1] if math.isinf(self._recording.nyquist) else self._recording.nyquist
+            box = {"selection": self._n_events, "view": "Spectrogram 1", "channel": 1}
+            values = box | {"low_freq": 0, "high_freq": int(high)} | values
+        if self._date_time and (start := self._recording.start):
+            values["date_time"] = (start + timedelta(seconds=event.onset)).isoformat(timespec="milliseconds")
+        return values
 
-    def write_recording(self, recording: str | os.PathLike, events: Any) -> None:
-        """Write all events of a recording, or with ``by_recording`` a row with its name alone if it has none."""
-        events = as_events(events, str(recording))
-        for event in events:
-            self.write(event, recording=recording)
-        if not events and self._by_recording:
-            self._write_row(recording, {})
-
-    def _write_row(self, recording: str | os.PathLike | None, fields: dict[str, Any]) -> None:
+    def _row(self, recording: str | os.PathLike | None, values: dict[str, Any]) -> str:
         if self._by_recording:
-            fields = {"recording": "" if recording is None else str(recording)} | fields
-        if blank := [field for field, value in fields.items() if value == ""]:
-            raise ValueError(f"Each row needs a {blank[0]}, got {fields}.")
+            values = {"recording": "" if recording is None else str(recording)} | values
+        if blank := [field for field, value in values.items() if value == ""]:
+            raise ValueError(f"Each row needs a {blank[0]}, got {values}.")
         if self._format == "jsonl":
-            print(json.dumps(fields), file=self._stream, flush=True)
-            return
-        cells = [self._cell(fields.get(field)) for field in ("recording",) * self._by_recording + Event._fields]
-        if self._format == "audacity":
-            cells = cells[:3]
-        elif self._format == "raven":
-            cells = [str(self._n_events), "Spectrogram 1", "1", *cells[:2], *_RAVEN_BAND, *cells[2:]]
-        self._write_cells(cells)
+            return json.dumps(values) + "\n"
+        cells = [self._cell(values.get(field)) for field in self._fields]
+        row = self._line(list(filter(None, cells)) if self._format == "dcase" else cells)
+        if self._format == "audacity" and "low_freq" in values:
+            row += self._line(["\\", *(self._cell(values[field]) for field in _BAND)])
+        return row
 
     def _cell(self, value: Any) -> str:
-        if isinstance(value, float):
-            return np.format_float_positional(value, trim="0")  # the fewest digits that read back the same
+        if isinstance(value, float):  # with the fewest digits that read back the same, and no exponent
+            return np.format_float_positional(value, trim="0") if "e" in (text := repr(float(value))) else text
         if not isinstance(value, str):
             return "" if value is None else str(value)
         if value != value.strip() or re.search(r"[\0\r]" if self._format == "csv" else r"[\0\r\n\t]", value):
@@ -93,9 +148,39 @@ class EventWriter:
             )
         return guard(value)
 
-    def _write_cells(self, cells: list[str]) -> None:
-        if self._format == "csv":
-            csv.writer(self._stream, lineterminator="\n").writerow(cells)
-        else:
-            self._stream.write("\t".join(cells) + "\n")
+    def _line(self, cells: list[str]) -> str:
+        if self._format != "csv":
+            return "\t".join(cells) + "\n"
+        line = io.StringIO()
+        csv.writer(line, lineterminator="\n").writerow(cells)
+        return line.getvalue()
+
+    def _send(self, text: str) -> None:
+        self._stream.write(text)
         self._stream.flush()
+
+
+@dataclass
+class _Recording:
+    """What the rows need to know of a recording. Its file is opened only if they ask."""
+
+    path: str | os.PathLike | None
+    sample_rate: int | None
+
+    @cached_property
+    def nyquist(self) -> float:
+        rate = self.sample_rate
+        if self.path is not None and not rate:
+            with contextlib.suppress(OSError, ValueError):  # a name need not be that of a file
+                [rate] = audio.sample_rates([Path(str(self.path))])
+        return rate / 2 if rate else math.inf
+
+    @cached_property
+    def start(self) -> datetime | None:
+        if self.path is None:
+            raise ValueError("The date and time come from the audio file. Give its path as recording=.")
+        start = audio.start_time(self.path)
+        if start is None:
+            message = f"Neither the metadata nor the name of {self.path} gives its start, so its rows have no date."
+            warnings.warn(message, audio.AudioWarning, stacklevel=2)
+        return start

@@ -8,6 +8,8 @@ import unicodedata
 import numpy as np
 import pandas as pd
 import pytest
+import sed_eval
+import soundfile
 from hypothesis import example, given
 from hypothesis import strategies as st
 
@@ -23,7 +25,7 @@ from audioverify.files import (
 )
 
 texts = st.text(st.sampled_from("=+-@'\",;|#\\{ 1.") | st.characters(exclude_categories=["C"]), min_size=1, max_size=6)
-names = texts.map(lambda text: unicodedata.normalize("NFC", text).strip()).filter(bool)
+names = texts.map(lambda text: " ".join(unicodedata.normalize("NFC", text).split())).filter(bool)
 spans = st.lists(st.floats(0, 1e9), min_size=2, max_size=2).map(sorted)
 scores = st.none() | st.floats(allow_nan=False)
 events = st.lists(st.builds(lambda span, label, score: Event(*span, label, score), spans, names, scores), max_size=4)
@@ -38,7 +40,7 @@ def path(tmp_path_factory):
 @given(events=events)
 def test_events_read_back_equal(path, format, events):
     write_events(events, path, format=format)
-    assert read_events(path) == [Event(*event[:3]) if format == "audacity" else event for event in events]
+    assert read_events(path) == [Event(*event[:3]) if format in ("audacity", "dcase") else event for event in events]
 
 
 @pytest.mark.parametrize("format", ["csv", "tsv", "jsonl"])
@@ -70,6 +72,47 @@ def test_a_formula_stays_text(path, format, delimiter, label):
     write_events([(0, 1, label)], path, format=format)
     assert "'" + label in list(csv.reader(path.read_text().splitlines(), delimiter=delimiter))[-1]
     assert read_events(path) == [Event(0, 1, label)]
+
+
+@pytest.mark.parametrize("format", sorted(set(FORMATS) - {"dcase"}))
+def test_bands_read_back_equal(path, format):
+    write_events([Event(0, 1, "a", band=(300.5, 48_000)), Event(2, 3, "a")], path, format=format)
+    assert [event.band for event in read_events(path)] == [(300.5, 48_000), None]
+
+
+def test_boxes_stay_below_the_nyquist_frequency(tmp_path):
+    soundfile.write(tmp_path / "a.wav", np.zeros(8), 8000)
+    boxes = [Event(0, 1, "a"), Event(0, 1, "a", band=(300, 9000)), Event(0, 1, "a", band=(5000, 9000))]
+    write_events(boxes, tmp_path / "a.Table.1.selections.txt")
+    write_events(boxes, tmp_path / "b.selections.txt", recording=tmp_path / "a.wav")
+    for table in tmp_path.glob("*.txt"):
+        assert pd.read_csv(table, sep="\t").iloc[:, 5:7].to_numpy().tolist() == [[0, 4000], [300, 4000], [0, 4000]]
+
+
+@pytest.mark.parametrize("name", ["found.csv", "found.jsonl", "found.selections.txt"])
+def test_the_date_and_time_of_each_onset(tmp_path, name):
+    recording, events = tmp_path / "20240501_235959.wav", [Event(1.5, 2, "owl")]
+    soundfile.write(recording, np.zeros(8), 8000)
+    write_events(events, tmp_path / name, recording=recording, date_time=True)
+    assert "2024-05-02T00:00:00.500" in (tmp_path / name).read_text()
+    assert read_events(tmp_path / name) == events
+
+
+def test_sed_eval_reads_the_dcase_format(tmp_path):
+    table = {"audio/a.wav": [Event(0.5, 1, "door slam", 0.9, band=(1, 2)), Event(2, 3, "dog")], "audio/b.wav": []}
+    write_events_by_recording(table, tmp_path / "all.ann")
+    write_events(table["audio/a.wav"], tmp_path / "a.ann")
+    for name in ("a.ann", "all.ann"):
+        rows = sed_eval.io.load_event_list(str(tmp_path / name))
+        assert [(row.onset, row.offset, row.event_label) for row in rows[:2]] == [(0.5, 1, "door slam"), (2, 3, "dog")]
+    assert [row.filename for row in rows] == ["audio/a.wav", "audio/a.wav", "audio/b.wav"]
+    assert list(map(len, read_events_by_recording(tmp_path / "all.ann").values())) == [2, 0]
+
+
+def test_a_data_frame_of_many_recordings_is_written(path):
+    frame = pd.DataFrame({"file": ["a.wav", "b.wav"], "start": [0, None], "end": [1, None], "class": ["dog", None]})
+    write_events_by_recording(frame, path, format="csv")
+    assert read_events_by_recording(path) == {"a.wav": [Event(0, 1, "dog")], "b.wav": []}
 
 
 def test_json_lines_keep_any_label(path):

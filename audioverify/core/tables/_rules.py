@@ -1,0 +1,236 @@
+"""From the columns of a table to what it says about each recording."""
+
+from __future__ import annotations
+
+import dataclasses
+import posixpath
+import re
+from collections import Counter, defaultdict
+from itertools import pairwise, repeat
+from typing import Any
+
+import numpy as np
+
+from .._events import Event, Label, as_event, is_label
+from ._columns import WHOLE_BAND, Column, find_columns, plain_name
+from ._header import read_header
+from ._numbers import read_numbers
+from ._table import RowError, Table
+
+Columns = dict[str, Column]
+
+
+@dataclasses.dataclass
+class Marks:
+    """What a table says about one recording."""
+
+    events: list[Event] = dataclasses.field(default_factory=list)
+    rows: Any = ()  # the row number of each event
+    unknown: list[tuple[float, float]] = dataclasses.field(default_factory=list)  # spans that nobody could judge
+    tags: set[Label] = dataclasses.field(default_factory=set)  # labels without times
+
+
+def read_table(table: Table, label_column: str | None = None, default_label: Label = None) -> dict[str, Marks]:
+    """The marks of each recording, by its name in the table. A table that names none has the one key ""."""
+    table, columns = read_header(table, label_column)
+    if not table.rows:
+        return {}
+    names = _recordings(table, columns)
+    marks = {name: Marks() for name in dict.fromkeys(names) if name}
+    if "onset" not in columns:
+        _add_tags(marks, table, columns, names, default_label)
+        return marks
+
+    labels = _labels(table, columns)
+    onset, offset = _times(table, columns)
+    rows = _timed_rows(table, columns, names, labels, onset, offset)
+    if {"selection", "view"} <= columns.keys():
+        rows = _one_view(table, columns, rows, names, onset, offset)
+    if "recording" in columns and "file offset" not in columns and "selection" in columns:
+        _refuse_running_times(table, rows, names, onset)
+    if len(rows) and not marks:
+        marks[""] = Marks()
+
+    if verdicts := _verdicts(table, columns):
+        for row in rows.tolist():
+            if any(cells[row] == "UNK" for cells in verdicts.values()):
+                marks[names[row]].unknown.append((float(onset[row]), float(offset[row])))
+        present = [(row, label) for row in rows.tolist() for label, cells in verdicts.items() if cells[row] == "POS"]
+        rows, labels = np.array([row for row, _ in present], int), [label for _, label in present]
+    else:
+        if "label" in columns and columns["label"].name in ("commonname", "speciescode") and "nocall" in labels:
+            rows = rows[[labels[row] != "nocall" for row in rows]]  # BirdNET's row for a recording without birds
+        labels = _checked_labels(table, rows, _take(labels, rows), default_label)
+
+    fields = zip(onset[rows].tolist(), offset[rows].tolist(), labels, _scores(table, columns, rows), strict=False)
+    events: list[Any] = list(map(tuple.__new__, repeat(Event), fields))  # checked already, a column at a time
+    _add_bands(events, table, columns, rows)
+    _share_out(marks, _take(names, rows), events, _take(table.rows, rows))
+    return marks
+
+
+def _take(cells: Any, rows: np.ndarray) -> Any:
+    is_all = len(rows) == len(cells) and np.array_equal(rows, np.arange(len(rows)))
+    return cells if is_all else [cells[row] for row in rows.tolist()]
+
+
+def _recordings(table: Table, columns: Columns) -> list[str]:
+    if "recording" not in columns:
+        return [""] * len(table.rows)
+    names = list(map(str, table.texts(columns["recording"].position, names_files=True)))
+    if "folder" not in columns:
+        return names
+    places = list(zip(map(str, table.texts(columns["folder"].position, names_files=True)), names, strict=True))
+    n_folders = Counter(name for _, name in set(places))
+    return [posixpath.join(folder, name) if name and n_folders[name] > 1 else name for folder, name in places]
+
+
+def _labels(table: Table, columns: Columns) -> list[Any]:
+    column = columns.get("label") or columns.get("labels")
+    return table.texts(column.position) if column else [""] * len(table.rows)
+
+
+def _checked_labels(table: Table, rows: Any, labels: list[Any], default_label: Label) -> list[Label]:
+    if default_label is not None:
+        labels = [default_label if label == "" else label for label in labels]
+    if "" in labels:
+        cause = "its label is missing. Add one, name its column with label_column=, or give default_label=."
+        raise RowError(table.rows[rows[labels.index("")]], cause)
+    if not set(map(type, labels)) <= {str, int, bool}:
+        for row, label in zip(rows, labels, strict=True):
+            if not is_label(label) or label != label:
+                raise RowError(table.rows[row], f"its label must be a string or a number, got {label!r}.")
+    return labels
+
+
+def _add_tags(marks: dict[str, Marks], table: Table, columns: Columns, names: list[str], default_label: Label) -> None:
+    for row, (name, label) in enumerate(zip(names, _labels(table, columns), strict=True)):
+        if not name and not table.is_blank(row):
+            raise _nameless(table, row)
+        if "label" not in columns and isinstance(label, str):
+            label = [part.strip() for part in re.split("[,;]", label) if part.strip()]
+        if name and (label != "" or default_label is not None):
+            several = label if "label" not in columns and isinstance(label, list | tuple | set) else [label]
+            marks[name].tags.update(_checked_labels(table, [row] * len(several), list(several), default_label))
+
+
+def _nameless(table: Table, row: int) -> RowError:
+    return RowError(table.rows[row], "the name of its recording is missing. If some rows name one, all must.")
+
+
+def _times(table: Table, columns: Columns) -> tuple[np.ndarray, np.ndarray]:
+    """The onset and offset of each row within its recording, or NaN."""
+    fields = ["onset", "offset", "duration", *["file offset"] * ("recording" in columns)]
+    times = read_numbers(table, {field: columns[field] for field in fields if field in columns})
+    onset = times["onset"]
+    with np.errstate(all="ignore"):  # what is not finite is refused later
+        offset = times.get("offset", onset + times.get("duration", 0))
+        if "duration" in times:
+            offset = np.where(np.isnan(offset), onset + times["duration"], offset)
+        if "file offset" in times:  # Raven's times run on from one file of a sequence to the next
+            start = times["file offset"]
+            return start, np.where(start == onset, offset, start + (offset - onset))
+    return onset, offset
+
+
+def _timed_rows(
+    table: Table, columns: Columns, names: list[str], labels: list[Any], onset: np.ndarray, offset: np.ndarray
+) -> np.ndarray:
+    """The positions of the rows that have times, after a check that each of the others has a reason."""
+    is_timed = (onset >= 0) & (onset <= offset) & np.isfinite(offset)
+    lists_types = {"name", "startseconds", "stopseconds"} <= set(map(plain_name, table.names))  # DAS, used or not
+    for row in np.flatnonzero(~is_timed).tolist():
+        has_onset, has_offset = ~np.isnan([onset[row], offset[row]])
+        if has_onset and has_offset:
+            try:
+                as_event((onset[row], offset[row], ""))
+            except ValueError as error:
+                raise RowError(table.rows[row], error) from None
+        cells = [str(column[row]).strip() for column in table.columns]
+        is_listed = names[row] and labels[row] == "" and not cells[columns["onset"].position][:1].isdigit()
+        is_unused = lists_types and not offset[row] > 0
+        has_reason = not any(cells) or is_unused or (is_listed and not has_offset and "POS" not in cells)
+        if has_onset or not has_reason:
+            lacking = "offset" if has_onset else "file offset" if "file offset" in columns else "onset"
+            raise RowError(table.rows[row], f"its {lacking} is missing.")
+    rows = np.flatnonzero(is_timed)
+    if "recording" in columns and "" in (named := _take(names, rows)):
+        raise _nameless(table, rows[named.index("")])
+    return rows
+
+
+def _one_view(
+    table: Table, columns: Columns, rows: np.ndarray, names: list[str], onset: np.ndarray, offset: np.ndarray
+) -> np.ndarray:
+    """Raven lists a selection once for each view of the sound. The spectrogram's row has its frequency bounds."""
+    selections, views = (list(map(str, table.columns[columns[field].position])) for field in ("selection", "view"))
+    if len(set(selections)) == len(selections):
+        return rows
+    keys = list(zip(selections, names, onset.tolist(), offset.tolist(), map(str, _labels(table, columns)), strict=True))
+    chosen: dict[tuple, int] = {}
+    for row in rows.tolist():
+        if keys[row] not in chosen or "spectrogram" in views[row].lower():
+            chosen[keys[row]] = row
+    return np.array(list(chosen.values()), int)
+
+
+def _refuse_running_times(table: Table, rows: np.ndarray, names: list[str], onset: np.ndarray) -> None:
+    """Refuse a Raven table of several files, unless its times cannot be those of the files played end to end."""
+    in_order = rows[np.argsort(onset[rows])].tolist()
+    changes = [(one, other) for one, other in pairwise(in_order) if names[one] != names[other]]
+    takes_turns = len(changes) >= len({names[row] for row in in_order})
+    if changes and not takes_turns and all(onset[one] < onset[other] for one, other in changes):
+        raise RowError(
+            table.rows[changes[0][1]],
+            "its times may run on from the file before, and the column 'File Offset (s)' is missing. "
+            "Add that measurement in Raven, and save the table again.",
+        )
+
+
+def _verdicts(table: Table, columns: Columns) -> dict[str, list[str]]:
+    """POS, NEG or UNK for each class and row, if the table has a column per class as DCASE's few-shot tables do."""
+    positions = [columns["label"].position] if "label" in columns else range(len(table.names))
+    verdicts = {}
+    for position in positions:
+        if str(next(filter(None, table.columns[position]), "")).strip().upper() in ("POS", "NEG", "UNK"):
+            verdicts[table.names[position].strip()] = [str(cell).upper() for cell in table.texts(position)]
+    if "label" in columns and "label" in find_columns([table.names[columns["label"].position]]):
+        return {}  # a usual column of labels, in which these are classes like any other
+    for label, cells in verdicts.items():
+        for number, cell in zip(table.rows, cells, strict=True):
+            if cell not in ("POS", "NEG", "UNK", ""):
+                raise RowError(number, f"its {label} must be POS, NEG or UNK, got {cell[:60]!r}.")
+    return verdicts
+
+
+def _scores(table: Table, columns: Columns, rows: np.ndarray) -> Any:
+    if "score" not in columns:
+        return repeat(None)
+    scores = read_numbers(table, {"score": columns["score"]})["score"][rows]
+    is_missing = np.isnan(scores)
+    return repeat(None) if is_missing.all() else np.where(is_missing, np.array(None), scores).tolist()
+
+
+def _add_bands(events: list[Event], table: Table, columns: Columns, rows: np.ndarray) -> None:
+    if not {"low", "high"} <= columns.keys():
+        return
+    low, high = (hz[rows] for hz in read_numbers(table, {field: columns[field] for field in ("low", "high")}).values())
+    low = np.maximum(low, 0)  # Audacity writes -1 for a bound that is not set
+    if len(wrong := np.flatnonzero((high > 0) & (high < low))):
+        raise RowError(table.rows[rows[wrong[0]]], "its high frequency is below its low frequency.")
+    has_band = (low < high) & np.isfinite(high) & ((low != WHOLE_BAND[0]) | (high != WHOLE_BAND[1]))
+    bands = zip(low[has_band].tolist(), high[has_band].tolist(), strict=True)
+    for index, band in zip(np.flatnonzero(has_band).tolist(), bands, strict=True):
+        events[index]._band = band
+
+
+def _share_out(marks: dict[str, Marks], names: list[str], events: list[Event], numbers: Any) -> None:
+    if len(marks) == 1:
+        [only] = marks.values()
+        only.events, only.rows = events, numbers
+        return
+    indices = defaultdict(list)
+    for index, name in enumerate(names):
+        indices[name].append(index)
+    for name, own in indices.items():
+        marks[name].events, marks[name].rows = [events[i] for i in own], [numbers[i] for i in own]
