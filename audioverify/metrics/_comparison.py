@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -59,40 +59,39 @@ def compare(
     """Check both sides, and leave out the background and the ignored classes. ``scored`` demands detections' scores."""
     y_true, y_pred, durations, names = pair_recordings(y_true, y_pred, durations)
     sounds = find_sounds(y_true, y_pred, background)
-    ignored = set(ignore)
-    labels = [label for label in sounds if label not in ignored]
-    codes = {label: code for code, label in enumerate(labels)}
 
     true, detected, reviewed = [], [], []
-    for index, (truth, prediction, duration) in enumerate(zip(y_true, y_pred, durations, strict=True)):
-        whole = 0.0, _UNMEASURED_CLIP if duration is None else duration
-        true_events, detections = _events(truth, whole, codes), _events(prediction, whole, codes)
+    for truth, prediction, duration, name in zip(y_true, y_pred, durations, names, strict=True):
+        true_events, detections = _events(truth, duration), _events(prediction, duration)
         if scored:
-            _check_scores(prediction, codes, f"y_pred[{names[index]!r}]")
+            _check_scores(detections, sounds, name)
         if not is_timed(truth):
             detections = _once_per_clip(detections, true_events)
-        elif detections and not is_timed(prediction) and duration is None:
-            raise ValueError(f"y_pred[{names[index]!r}] labels a whole recording; give its length in durations=.")
-        true += [(onset, offset, codes[label], index, math.nan) for onset, offset, label, _ in true_events]
-        detected += [(onset, offset, codes[label], index, score) for onset, offset, label, score in detections]
-        reviewed += [(*span, 0, index, math.nan) for span in reviewed_spans(truth, sounds)]
+        elif duration is None and not is_timed(prediction) and not sounds.isdisjoint(labels_in(prediction)):
+            raise ValueError(f"y_pred[{name!r}] labels a whole recording; give its length in durations=.")
+        true.append(true_events)
+        detected.append(detections)
+        reviewed.append([(*span, None, None) for span in reviewed_spans(truth, sounds)])
+
+    labels = sorted_labels(sounds.difference(ignore))
     return Comparison(
-        true=Timeline.from_rows(true),
-        detected=Timeline.from_rows(detected),
+        true=Timeline.from_events(true, labels),
+        detected=Timeline.from_events(detected, labels),
         labels=labels,
-        reviewed=Timeline.from_rows(reviewed),
+        reviewed=Timeline.from_events(reviewed, [None]),
         durations=np.array([math.inf if seconds is None else seconds for seconds in durations]),
         is_clip=np.array([not is_timed(item) for item in y_true]),
     )
 
 
-def _events(item: Any, whole: tuple[float, float], codes: dict[Label, int]) -> list[tuple]:
-    """The events that count. A label without times is one event over the ``whole`` recording."""
-    events = item if is_timed(item) else [(*whole, label, None) for label in sorted_labels(labels_in(item))]
-    return [event for event in events if event[2] in codes]
+def _events(item: Any, duration: float | None) -> Sequence[tuple]:
+    """An item's events. A label without times is one event over the whole recording."""
+    if is_timed(item):
+        return item
+    return [(0.0, duration or _UNMEASURED_CLIP, label, None) for label in sorted_labels(labels_in(item))]
 
 
-def _once_per_clip(detections: list[tuple], tags: list[tuple]) -> list[tuple]:
+def _once_per_clip(detections: Sequence[tuple], tags: Sequence[tuple]) -> Sequence[tuple]:
     """The detections of each of a clip's classes as one, which covers the clip and has their best score."""
     for onset, offset, label, _ in tags:
         if scores := [event[3] or 0.0 for event in detections if event[2] == label]:
@@ -100,11 +99,10 @@ def _once_per_clip(detections: list[tuple], tags: list[tuple]) -> list[tuple]:
     return detections
 
 
-def _check_scores(prediction: Any, codes: dict[Label, int], name: str) -> None:
-    for index, label in enumerate(labels_in(prediction)):
-        score = prediction[index].score if is_timed(prediction) else None
-        if label in codes and (score is None or not math.isfinite(score)):
+def _check_scores(detections: Sequence[tuple], sounds: set[Label], name: Any) -> None:
+    for index, (_, _, label, score) in enumerate(detections):
+        if (score is None or not math.isfinite(score)) and label in sounds:
             raise ValueError(
-                f"{name}, event {index}: its score must be a finite number, got {score}. "
+                f"y_pred[{name!r}], event {index}: its score must be a finite number, got {score}. "
                 "This metric ranks detections of the form (onset, offset, label, score)."
             )

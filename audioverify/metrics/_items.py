@@ -6,17 +6,17 @@ import math
 from collections.abc import Collection
 from typing import Any
 
-from ..core import Label, is_background, is_label, sorted_labels
-from ..labels import Annotation, find_background, is_tag_set, labels_in
+from ..core import Label, is_background, is_label
+from ..labels import Annotation, find_background, labels_in
 
 
 def is_timed(item: Any) -> bool:
-    """Whether an item lists events, as opposed to being a label or a set of labels."""
-    return not (is_label(item) or is_tag_set(item))
+    """Whether a checked item lists events, as opposed to being a label or a set of labels."""
+    return isinstance(item, (list, Annotation))
 
 
-def find_sounds(y_true: list, y_pred: list, background: Label) -> list[Label]:
-    """The sorted labels of both sides, without the background.
+def find_sounds(y_true: list, y_pred: list, background: Label) -> set[Label]:
+    """The labels of both sides, without the background.
 
     That is found by the rule of the estimators. A label that is detected is thereby known to be a sound, and so is
     one that all recordings bear, unless the rule names it.
@@ -27,9 +27,9 @@ def find_sounds(y_true: list, y_pred: list, background: Label) -> list[Label]:
         background = find_background(y_true, background)
         detected = detected if len(set(y_true)) > 1 or y_true[0] in examples else []
     background = find_background([*y_true, detected], background)
-    labels = sorted_labels({label for item in y_true + y_pred for label in labels_in(item)} - {background})
+    labels = {label for item in y_true + y_pred for label in labels_in(item)} - {background}
     # The two sides may write "background" in different letter cases.
-    return [label for label in labels if not (is_background(label) and is_background(background))]
+    return {label for label in labels if not (is_background(label) and is_background(background))}
 
 
 def reviewed_spans(truth: Any, sounds: Collection[Label]) -> list[tuple[float, float]]:

@@ -6,9 +6,12 @@ Events are compared within groups: either a recording, or a track, which is one 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Literal, NamedTuple
 
 import numpy as np
+
+from ..core import Label
 
 Group = Literal["recording", "track"]
 
@@ -25,9 +28,14 @@ class Timeline(NamedTuple):
     score: np.ndarray
 
     @classmethod
-    def from_rows(cls, rows: Sequence[tuple]) -> Timeline:
-        onset, offset, label, recording, score = np.array(rows, float).reshape(-1, 5).T
-        return cls(onset, offset, label.astype(np.int64), recording.astype(np.int64), score)
+    def from_events(cls, recordings: Sequence[Sequence[tuple]], labels: Sequence[Label]) -> Timeline:
+        """The events of each recording that bear one of the labels, in the order given."""
+        fields = list(chain.from_iterable(chain.from_iterable(recordings)))
+        onset, offset, score = (np.array(fields[field::4], float) for field in (0, 1, 3))
+        codes = {label: code for code, label in enumerate(labels)}
+        label = np.array([codes.get(label, -1) for label in fields[2::4]], np.int64)
+        recording = np.repeat(np.arange(len(recordings), dtype=np.int64), list(map(len, recordings)))
+        return cls(onset, offset, label, recording, score).where(label >= 0)
 
     @classmethod
     def join(cls, *parts: Timeline) -> Timeline:
