@@ -1,6 +1,9 @@
 """Labelled clips, the background, unknown time and tables of many recordings, in every metric."""
 
+from pathlib import Path
+
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -117,3 +120,55 @@ def test_an_unreviewed_rest_is_as_if_cut_off(true, found, later):
     expected = figures([true], [found], durations=10)
     assert figures([Annotation(true)], [Annotation(found)], durations=10) == expected
     assert figures([Annotation(true, [(0, 10)])], [found + later]) == pytest.approx(expected)
+
+
+def table(by_name):
+    rows = [(str(name), *event) for name, events in by_name.items() for event in events]
+    columns = ["filename", "onset", "offset", "event_label", "score"]
+    return pd.DataFrame(rows, columns=columns[: len(rows[0]) if rows else 4])
+
+
+TRUE = {"one.wav": [(1, 2, "owl")], "two.wav": [(5, 6, "owl"), (8, 9, "fox")]}
+FOUND = {"two.wav": [(1, 2, "owl", 0.9), (8, 9, "fox", 0.5)], "one.wav": [(1, 2, "owl", 0.7)]}
+
+
+def test_tables_of_many_recordings_are_paired_by_name():
+    expected = figures(list(TRUE.values()), [FOUND[name] for name in TRUE], durations=[60, 90])
+    by_path = {Path("data", name): events for name, events in FOUND.items()}
+    seconds = {"two.wav": 90, "one.wav": 60}
+    assert figures(table(TRUE), table(FOUND), seconds) == expected
+    assert figures(table(TRUE), by_path, pd.Series(seconds)) == expected
+    assert figures(TRUE, table(by_path), [60, 90]) == expected
+    assert metrics.event_scores(table(TRUE), table({})) == metrics.event_scores(TRUE, {})
+    assert metrics.event_scores(table({}), table({})).f_score == 1
+    assert metrics.event_scores(table({"one.wav": TRUE["one.wav"]}), FOUND["one.wav"]).f_score == 1
+
+
+def test_durations_list_the_recordings_for_which_a_table_has_no_row():
+    found = {"quiet.wav": [(1, 2, "owl")]}
+    with pytest.raises(ValueError, match="list it in a dict of durations"):
+        metrics.event_scores(table(TRUE), found)
+    durations = dict.fromkeys([*TRUE, "quiet.wav", "still.wav"], 900)
+    assert metrics.false_alarms_per_hour(table(TRUE), found, durations=durations) == 1
+
+
+def test_a_table_may_label_clips_or_mark_unknown_time():
+    clips = pd.DataFrame({"filename": ["one.wav", "two.wav", "two.wav"], "label": ["owl", "owl", "fox"]})
+    assert figures(clips, FOUND) == PERFECT
+    few_shot = pd.DataFrame({"Audiofilename": "a.wav", "Starttime": [1, 5], "Endtime": [2, 6], "OWL": ["POS", "UNK"]})
+    assert figures(few_shot, {"a.wav": [(1, 2, "OWL", 0.5), (5, 6, "OWL", 0.9)]}) == PERFECT
+
+
+@pytest.mark.parametrize(
+    ("y_true", "y_pred", "durations", "message"),
+    [
+        (table(TRUE), list(FOUND.values()), 9, "must both be"),
+        (table(TRUE), FOUND, [60, 90], "a dict by name"),
+        (TRUE, {"east/one.wav": [], "west/one.wav": []}, 9, "y_true lacks"),
+        ({"east/one.wav": [], "west/one.wav": []}, {"one.wav": []}, 9, "y_true lacks"),
+        ({"east/one.wav": []}, {"west/one.wav": []}, 9, "y_true lacks"),
+    ],
+)
+def test_recordings_are_never_paired_by_a_guess(y_true, y_pred, durations, message):
+    with pytest.raises(ValueError, match=message):
+        metrics.event_scores(y_true, y_pred, durations=durations)
