@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 import warnings
 from collections.abc import Callable, Sequence
@@ -12,11 +13,12 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import validate_data
 
-from ..core import Frames, Processor, Sequences, map_recordings, owners, ragged
+from ..core import Frames, Processor, Sequences, map_recordings, owners, ragged, thread_map, timed
 from ..labels import Targets
 
 _SPILL = 8  # frames of background that may be just the edges of events
 _N_PIECES = 12
+_RUN_FRAMES = 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,9 +56,12 @@ class Batch:
     def hop_length(self) -> float | None:
         return next((frames.grid.hop_length for frames in self.recordings if frames.grid), None)
 
-    def each(self) -> Sequence[Frames]:
+    def __getitem__(self, index: int) -> Frames:
+        return self.recordings[0][index : index + 1] if self.is_table else self.recordings[index]
+
+    def each(self) -> list[Frames]:
         """The recordings one by one."""
-        return [self.recordings[0][row : row + 1] for row in range(len(self))] if self.is_table else self.recordings
+        return [self[index] for index in range(len(self))]
 
     def audible(self) -> Sequences:
         """Each recording without its digital silence."""
@@ -64,17 +69,40 @@ class Batch:
             return Sequences(self.recordings[0].values, np.arange(len(self) + 1))
         return Sequences.of([_audible(frames) for frames in self.recordings])
 
+    def map_audible(self, function: Callable[[Sequences], np.ndarray]) -> np.ndarray:
+        """Apply a function that gives a row per sequence to all recordings, without their digital silence.
+
+        Short recordings are joined into runs that fit the processor's cache, and the runs are shared among threads.
+        """
+        if self.is_table:
+            return function(self.audible())
+        arrays = [_audible(frames) for frames in self.recordings]
+        runs = np.cumsum([0, *map(len, arrays[:-1])]) // _RUN_FRAMES
+        cuts = [0, *(np.flatnonzero(np.diff(runs)) + 1), len(arrays)]
+        return np.concatenate(
+            thread_map(lambda run: function(Sequences.of(arrays[run[0] : run[1]])), list(itertools.pairwise(cuts)))
+        )
+
     def segments(self, targets: Targets) -> Segments:
-        """The frames of each event and each stretch of background. Every class must have some."""
+        """The frames of each event and each stretch of known background. Every class must have some.
+
+        Frames that belong to several classes at once teach only a class that has no others.
+        """
         if targets.has_events:
             found = [(index, *part) for index in range(len(self)) for part in self._parts(targets, index)]
-            recordings, codes, arrays = zip(*found, strict=True)
-            segments = Segments(Sequences.of(arrays), np.array(codes), np.array(recordings))
+            if not found:
+                raise ValueError("y marks no event and no reviewed time, so there is nothing to learn from.")
+            has_own = {code for _, code, _, own in found if len(own)}
+            arrays = [own if code in has_own else every for _, code, every, own in found]
+            recordings, codes = np.transpose([part[:2] for part in found])
+            segments = Segments(Sequences.of(arrays), codes, recordings)
         else:
             segments = Segments(self.audible(), np.searchsorted(targets.classes, targets.items), np.arange(len(self)))
         segments = segments.where(segments.sequences.lengths > 0)
         if missing := np.delete(targets.classes, segments.codes).tolist():
-            raise ValueError(f"The class {missing[0]!r} has no audio, or only digital silence. Add a recording of it.")
+            raise ValueError(
+                f"The class {missing[0]!r} has no labelled audio, or only digital silence. Add a recording of it."
+            )
         quiet = segments.sequences.lengths[segments.codes == targets.background]
         if (
             targets.has_events
@@ -92,18 +120,34 @@ class Batch:
         results = map_recordings(lambda frames: start(_hop_length(frames)).push(frames, True), self.recordings)
         return results[0].values if self.is_table else ragged(results)
 
-    def _parts(self, targets: Targets, index: int) -> list[tuple[int, np.ndarray]]:
-        frames = self.recordings[index]
-        edges = frames.edges
+    def stretches(self, targets: Targets, index: int) -> list[tuple[int, slice]]:
+        """The class index and the frames of each event and each stretch of known background in one recording."""
+        frames = self[index]
+        if not targets.is_timed(index):
+            return [(code, slice(0, len(frames))) for *_, code in targets.segments(index, 1.0)]
+        edges, least = frames.edges, timed(_hop_length(frames)) / 2
         return [
-            (code, _audible(frames[owners(edges, onset, offset)]))
+            (code, owners(edges, onset, offset))
             for onset, offset, code in targets.segments(index, edges[-1])
-            if offset >= edges[0] and (code != targets.background or offset - onset >= (self.hop_length or 0) / 2)
+            if offset >= edges[0] and (code != targets.background or offset - onset >= least)
         ]
+
+    def _parts(self, targets: Targets, index: int) -> list[tuple[int, np.ndarray, np.ndarray]]:
+        """For each stretch its class index, its audible frames, and those of them that no other sound shares."""
+        frames, stretches = self[index], self.stretches(targets, index)
+        is_present = np.zeros((len(targets.classes), len(frames)), bool)
+        for code, stretch in stretches:
+            is_present[code, stretch] = code != targets.background
+        is_own = (is_present.sum(axis=0) < 2) & ~frames.silent
+        return [(code, _audible(frames[part]), frames.values[part][is_own[part]]) for code, part in stretches]
 
 
 class FramesTransformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """A transformer whose output is :class:`Frames` per recording, which no data frame can hold."""
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        # Otherwise scikit-learn wraps each subclass's output anew under set_config(transform_output="pandas").
+        super().__init_subclass__(**kwargs | {"auto_wrap_output_keys": None})
 
     def set_output(self, *, transform: str | None = None) -> Self:
         """Accepted, so that a pipeline can be configured as a whole, and without effect."""

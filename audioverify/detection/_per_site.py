@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..audio import Recording, check_recordings
 from ..core import ragged
+from ..labels import check_items
 from ..metrics import EventScoreMixin
 
 
@@ -53,16 +54,18 @@ class PerSite(EventScoreMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Train the global model and each site's."""
         recordings = check_recordings(X)
-        items = [None] * len(recordings) if y is None else list(y)
+        items = None if y is None else check_items(y)
         sites = list(map(self._site, recordings))
-        self.global_estimator_ = clone(self.estimator).fit(recordings, y)
+        self.global_estimator_ = clone(self.estimator).fit(recordings, items)
         members = {
             site: [index for index, own in enumerate(sites) if own in (site, None)]
             for site in dict.fromkeys(sites)
             if site is not None
         }
         fitted = Parallel(self.n_jobs)(
-            delayed(_fit_site)(clone(self.estimator), site, [recordings[i] for i in own], [items[i] for i in own])
+            delayed(_fit_site)(
+                clone(self.estimator), site, [recordings[i] for i in own], items and [items[i] for i in own]
+            )
             for site, own in members.items()
         )
         self.estimators_ = dict(zip(members, fitted, strict=True))
@@ -88,7 +91,7 @@ class PerSite(EventScoreMixin, BaseEstimator):
         return site if site == site else None  # a table marks no site with NaN
 
 
-def _fit_site(estimator: Any, site: Hashable, X: list[Recording], y: list[Any]) -> Any:
+def _fit_site(estimator: Any, site: Hashable, X: list[Recording], y: list[Any] | None) -> Any:
     with _naming(f"At the site {site!r}"):
         return estimator.fit(X, y)
 

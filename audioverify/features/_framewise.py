@@ -10,8 +10,8 @@ from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from ..base import FramesTransformer, check_batch
-from ..core import Frames, Processor, Sliding
-from ..labels import check_targets
+from ..core import Frames, Label, Processor, Sliding, is_label
+from ..labels import Annotation, Targets, check_items, check_targets, find_background, is_tag_set
 
 
 class Framewise(FramesTransformer):
@@ -22,6 +22,10 @@ class Framewise(FramesTransformer):
     Parameters
     ----------
     transformer : estimator
+        A transformer of rows.
+    background : label, optional
+        For a transformer that needs ``y``, the class of the time between events; by default "background" in any letter
+        case. If ``y`` does not say which class that is, the time between events is left out.
 
     Attributes
     ----------
@@ -36,15 +40,16 @@ class Framewise(FramesTransformer):
     <Frames: 100 x 5, 0 s to 1 s, hop 10 ms>
     """
 
-    def __init__(self, transformer: Any) -> None:
+    def __init__(self, transformer: Any, *, background: Label = None) -> None:
         self.transformer = transformer
+        self.background = background
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Fit a clone of the transformer on the frames of all recordings."""
         batch = check_batch(self, X, reset=True)
         steps = [self.transformer, *(step for _, step in getattr(self.transformer, "steps", ()))]
         if any(isinstance(step, BaseEstimator) and get_tags(step).target_tags.required for step in steps):
-            segments = batch.segments(check_targets(y, len(batch)))
+            segments = batch.segments(self._targets(y, len(batch)))
             values, codes = segments.sequences.values, np.repeat(segments.codes, segments.sequences.lengths)
         else:
             values, codes = batch.audible().values, None
@@ -58,6 +63,16 @@ class Framewise(FramesTransformer):
 
     def processor(self, hop_length: float | None) -> Processor:
         return Sliding(self._apply, hop_length)
+
+    def _targets(self, y: Any, n_recordings: int) -> Targets:
+        items, background = check_items(y), self.background
+        try:
+            find_background(items, background)
+        except ValueError:
+            # A later step may be told which label it is. Without the unmarked time, each choice gives the same classes.
+            background = next(filter(is_label, items), None)
+            items = [item if is_label(item) or is_tag_set(item) else Annotation(item, []) for item in items]
+        return check_targets(items, n_recordings, background)
 
     def _apply(self, frames: Frames) -> Frames:
         rows = frames.values if len(frames) else np.zeros((1, frames.shape[1]), frames.values.dtype)  # none is refused

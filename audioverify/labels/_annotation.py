@@ -94,7 +94,10 @@ def _merged(events: Iterable[Event]) -> list[Event]:
     for event in sorted(events, key=lambda event: event[:2]):
         earlier = result[latest[event.label]] if event.label in latest else None
         if earlier and earlier.offset > (event.onset + event.offset) / 2:
-            result[latest[event.label]] = earlier._replace(offset=max(earlier.offset, event.offset))
+            band = earlier.band or event.band
+            if earlier.band and event.band:
+                band = min(earlier.band[0], event.band[0]), max(earlier.band[1], event.band[1])
+            result[latest[event.label]] = earlier._replace(offset=max(earlier.offset, event.offset), band=band)
         else:
             latest[event.label] = len(result)
             result.append(event)

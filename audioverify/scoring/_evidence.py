@@ -36,22 +36,25 @@ class AdaptingEvidence:
         self._bank, self._floor, self._windows, self._threshold = bank, floor, windows, threshold
         self._period = max(1, round(_UPDATE_SECONDS / windows.hop_length))
         self._remembered = memory / windows.hop_length  # in frames
-        self._seen: list[Frames] = []
+        self._seen: list[Frames] = []  # since the last update
+        self._evidence: list[np.ndarray] = []  # of those frames
         self._n_calm = _HOLD_OFF
 
     def push(self, block: Frames, last: bool) -> Frames:
-        results = [evidence_frames(self._bank, block[:0])]
+        results = []
         for span in spans(-sum(map(len, self._seen)), len(block), self._period):
             part = block[max(0, span.start) : span.stop]
-            results.append(evidence_frames(self._bank, part))
-            self._seen += [part] if len(part) else []
+            if len(part):
+                results.append(evidence_frames(self._bank, part))
+                self._seen.append(part)
+                self._evidence.append(results[-1].values[:, 0])
             if span.stop - span.start == self._period:
-                self._learn(Frames.join(self._seen))
-                self._seen = []
-        return Frames.join(results)
+                self._learn(Frames.join(self._seen), np.concatenate(self._evidence))
+                self._seen, self._evidence = [], []
+        return Frames.join(results or [evidence_frames(self._bank, block)])
 
-    def _learn(self, frames: Frames) -> None:
-        detected = self._windows.means(evidence(self._bank, frames.values), frames.silent) >= self._threshold
+    def _learn(self, frames: Frames, per_frame: np.ndarray) -> None:
+        detected = self._windows.means(per_frame, frames.silent) >= self._threshold
         detected &= ~frames.silent
         quiet = ~detected & ~frames.silent
         self._n_calm = self._n_calm + 1 if detected.mean() <= _MOST_DETECTED else 0

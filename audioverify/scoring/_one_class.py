@@ -9,11 +9,18 @@ from scipy.special import stdtrit
 from sklearn.base import OutlierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ..base import Segments, check_batch
-from ..core import BACKGROUND, Label, check_number, threaded
+from ..base import Batch, Segments, check_batch
+from ..core import BACKGROUND, Chain, Frames, Label, Processor, Sequences, check_number, count_hops, is_label, threaded
+from ..labels import check_items, check_targets, find_background
 from ..models import Fit, Mixtures, Training, fit_mixture
-from ._folds import held_out_folds
-from ._verifier import Verifier
+from ._bursts import fit_burst_filters, strongest_bursts
+from ._evidence import evidence
+from ._folds import held_out_folds, in_sample
+from ._silence import DEAD_MARGIN, SilenceAlarm, silent_runs
+from ._verifier import HeldOut, Verifier
+
+_HARMLESS_SILENCE = 0.1  # seconds, such as an encoder puts before the sound
+_GUMBEL_SCALE = np.sqrt(6) / np.pi  # of a maximum's distribution, in standard deviations
 
 
 class OneClassGMMVerifier(OutlierMixin, Verifier):
@@ -21,35 +28,64 @@ class OneClassGMMVerifier(OutlierMixin, Verifier):
 
     As the last step of a pipeline it gives each recording 1 (normal) or -1. Before a :class:`HangoverSmoother`
     or a :class:`DurationDecoder` it scores windows, and the pipeline finds events labelled "anomaly".
-    Scorers such as ``eer_scorer`` need the true labels in the same form, 1 and -1.
 
     Parameters
     ----------
     n_components : int, default=8
+        The number of Gaussians in the mixture.
     covariance_type : {"diag", "full"}, default="diag"
+        Whether a Gaussian has a variance for each feature, or a whole covariance matrix.
     window : float, default=0.2
-        The seconds over which ``transform`` averages.
+        The seconds over which the log-likelihood is averaged to find a brief fault.
     step : float, optional
         The seconds from one window to the next; by default one hop.
     false_alarm_rate : float, default=0.01
         The share of held-out normal recordings, and of their windows, that falls beyond the threshold.
-        For recordings, it holds at the length of those in training.
     cv : int, splitter or iterable, default=3
-        The recordings to hold out. A single recording is cut into pieces.
+        The recordings to hold out while the thresholds are found. A single recording is cut into pieces.
+    background : label, optional
+        The label of normal sound, if ``fit`` is given a ``y``. By default it is the only label, "background" in any
+        letter case, the 1 of 1 and -1, or the 0 of two labels.
     adaptation_time : float, optional
         Let the model follow each recording in ``transform``, forgetting the past in about this many seconds.
-    variance_floor, n_init, max_iter, tol, random_state, n_jobs
+    variance_floor : float, default=0.3
+        The least variance of a Gaussian, as a fraction of the variance of the training frames.
+    n_init, max_iter, tol, random_state, n_jobs
         As for :class:`TwoClassGMMVerifier`.
 
     Attributes
     ----------
+    background_ : label or None
+        The label of normal sound, or None if ``fit`` had no labels.
     mixtures_ : Mixtures
+        The mixture of normal sound.
     threshold_, window_threshold_ : float
-        The mean log-likelihood below which a recording, or a window, is an anomaly.
+        The score below which a recording is an anomaly, and the mean log-likelihood below which a window is.
     offset_ : float
         scikit-learn's name for ``threshold_``.
+    max_silence_ : int
+        The most frames of digital silence in a row that are normal: 0.1 s, or twice the longest run in training.
     converged_ : bool
+        Whether EM reached ``tol``.
     n_iter_ : int
+        The iterations that EM took.
+
+    See Also
+    --------
+    TwoClassGMMVerifier : For a fault of which there are examples.
+
+    Notes
+    -----
+    A recording's score is the worst of three measures, so that a brief fault is not averaged away: its mean
+    log-likelihood, that of its least likely window, and its strongest burst, which matched filters [1]_ find in MFCCs
+    or mel bands. The last two are scaled to the mean and spread that the first has on held-out normal recordings, and
+    are discounted in recordings longer than those. Digital silence throughout, or for longer than ``max_silence_``,
+    is an anomaly.
+
+    References
+    ----------
+    .. [1] G. Turin, "An introduction to matched filters", IRE Transactions on Information Theory 6(3), 311-329, 1960.
+       doi:10.1109/TIT.1960.1057571
 
     Examples
     --------
@@ -60,6 +96,10 @@ class OneClassGMMVerifier(OutlierMixin, Verifier):
     array([-1])
     """
 
+    # A model from a file of format 1 has neither, and scores a recording by its mean log-likelihood alone.
+    peak_scaling_: np.ndarray | None
+    max_silence_: int | None
+
     def __init__(
         self,
         *,
@@ -69,6 +109,7 @@ class OneClassGMMVerifier(OutlierMixin, Verifier):
         step: float | None = None,
         false_alarm_rate: float = 0.01,
         cv: Any = 3,
+        background: Label = None,
         adaptation_time: float | None = None,
         variance_floor: float = 0.3,
         n_init: int = 1,
@@ -83,6 +124,7 @@ class OneClassGMMVerifier(OutlierMixin, Verifier):
         self.step = step
         self.false_alarm_rate = false_alarm_rate
         self.cv = cv
+        self.background = background
         self.adaptation_time = adaptation_time
         self.variance_floor = variance_floor
         self.n_init = n_init
@@ -92,25 +134,55 @@ class OneClassGMMVerifier(OutlierMixin, Verifier):
         self.n_jobs = n_jobs
 
     @threaded
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn normal sound. All of ``X`` is taken as normal; ``y`` is ignored."""
+    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
+        """Learn normal sound.
+
+        Parameters
+        ----------
+        X : list of Frames
+        y : list, optional
+            For each recording a label, a list of events or an :class:`Annotation`. Only what it marks as normal is
+            learnt; without it, all of ``X`` is.
+        groups : array-like of shape (n_recordings,), optional
+            The machine or site of each recording. Groups are held out whole while the thresholds are found.
+        """
         check_number(self.n_components, "n_components", at_least=1, whole=True)
         check_number(self.false_alarm_rate, "false_alarm_rate", above=0, at_most=0.5)
-        audible = check_batch(self, X, reset=True).audible()
-        if not len(audible.values):
-            raise ValueError("X has no audio other than digital silence.")
-        segments = Segments(audible, np.zeros(len(audible), int), np.arange(len(audible))).where(audible.lengths > 0)
-        segments = segments.with_pieces_of(0)
-        held_out = self._cross_fit(segments, held_out_folds(self.cv, segments, len(audible)))
-        self.threshold_ = self.offset_ = _lower_bound(-held_out.scores, self.false_alarm_rate)
-        self.window_threshold_ = _lower_bound(-held_out.window_scores, self.false_alarm_rate)
+        batch = check_batch(self, X, reset=True)
+        self.background_ = None if y is None else self._normal_label(check_items(y), batch)
+        normal = _normal_parts(batch, y, self.background_)
+        audible = Batch([frames for _, frames in normal], is_table=False).audible() if normal else None
+        if audible is None or not len(audible.values):
+            raise ValueError("X has no normal audio other than digital silence.")
+        segments = Segments(audible, np.zeros(len(normal), int), np.array([index for index, _ in normal]))
+        segments = segments.where(audible.lengths > 0).with_pieces_of(0)
+        held_out = self._cross_fit(
+            segments, held_out_folds(self.cv, segments, len(batch), groups) or in_sample(segments)
+        )
+        self._fit_thresholds(held_out, segments, batch.recordings[0].columns)
+        longest = max(int(silent_runs(frames.silent).max()) for _, frames in normal)
+        self.max_silence_ = max(2 * longest, count_hops(_HARMLESS_SILENCE, self.hop_length_ or 0.01))
         return self
+
+    def fit_predict(self, X: Any, y: Any = None, **params: Any) -> np.ndarray:
+        """Learn what ``y`` marks as normal, and then judge all of ``X``."""
+        return self.fit(X, y, **params).predict(X)
 
     @threaded
     def score_samples(self, X: Any) -> np.ndarray:
-        """Each recording's mean log-likelihood: the lower, the more abnormal."""
+        """Each recording's score, on the scale of a log-likelihood per frame: the lower, the more abnormal."""
         check_is_fitted(self, "threshold_")
-        return -self._mean_evidence(X, if_silent=-self.threshold_ - 1)
+        batch = self._batch(X)
+
+        def score(part: Sequences) -> np.ndarray:
+            measures = self._measures(part, evidence(self.mixtures_, part.values), self.burst_filters_)
+            return np.where(part.lengths > 0, self._worst(measures, part.lengths), self.threshold_ + 1)
+
+        scores = batch.map_audible(score)
+        if self.max_silence_ is not None and not batch.is_table:
+            is_dead = [silent_runs(f.silent).max() >= min(len(f), self.max_silence_ + 1) for f in batch.recordings]
+            scores[is_dead] = np.minimum(scores[is_dead], self.threshold_ - DEAD_MARGIN)
+        return scores
 
     def decision_function(self, X: Any) -> np.ndarray:
         """The distance from the threshold, negative for anomalies."""
@@ -119,6 +191,57 @@ class OneClassGMMVerifier(OutlierMixin, Verifier):
     def predict(self, X: Any) -> np.ndarray:
         """1 for each normal recording, and -1 for each anomaly."""
         return np.where(self.decision_function(X) >= 0, 1, -1)
+
+    def processor(self, hop_length: float | None) -> Processor:
+        """A block processor from feature frames to scores for the background and the anomaly."""
+        windows = super().processor(hop_length)
+        return windows if self.max_silence_ is None else Chain([windows, SilenceAlarm(self.max_silence_)])
+
+    def _normal_label(self, items: list[Any], batch: Batch) -> Label:
+        labels = set(items) if all(map(is_label, items)) else set()
+        if self.background is None and labels and labels <= {1, -1}:  # as predict gives them
+            return 1
+        label = find_background(items, self.background)
+        if label is None and len(labels) == 1:
+            return items[0]
+        # Like scikit-learn's outlier detectors, it ignores other numbers beside a plain table.
+        if label is None and not (batch.is_table and not isinstance(items[0], str)):
+            raise ValueError("y does not say which of its labels is normal sound. Name that one with background=.")
+        return label
+
+    def _fit_thresholds(self, held_out: list[HeldOut], segments: Segments, columns: tuple[Label, ...]) -> None:
+        self.burst_filters_ = fit_burst_filters(segments.sequences.values, columns)
+        filters = [fit_burst_filters(fold.train.sequences.values, columns) for fold in held_out]
+        if any(own is None for own in filters):
+            self.burst_filters_, filters = None, [None] * len(filters)
+        tests = [(fold.test.sequences, fold.evidence) for fold in held_out]
+        measures = np.vstack([self._measures(*test, own) for test, own in zip(tests, filters, strict=True)])
+        lengths = np.concatenate([sequences.lengths for sequences, _ in tests])
+
+        means, spreads = measures.mean(axis=0), measures.std(axis=0)
+        gains = np.divide(spreads[0], spreads[1:], out=np.zeros(2), where=spreads[1:] > 0)
+        offsets = np.where(gains > 0, means[0] - gains * means[1:], -np.inf)
+        self.peak_scaling_ = np.column_stack([gains, offsets, np.full(2, _GUMBEL_SCALE * spreads[0])])
+        self.usual_length_ = float(np.median(lengths))
+        self.threshold_ = self.offset_ = _lower_bound(self._worst(measures, lengths), self.false_alarm_rate)
+        in_windows = np.concatenate([self._window_means(per_frame, test.bounds) for test, per_frame in tests])
+        self.window_threshold_ = _lower_bound(-in_windows, self.false_alarm_rate)
+
+    def _measures(self, sequences: Sequences, per_frame: np.ndarray, filters: np.ndarray | None) -> np.ndarray:
+        """For each sequence its mean evidence, that of its worst window, and its strongest burst."""
+        peaks, is_filled = np.zeros(len(sequences)), sequences.lengths > 0
+        in_windows = self._window_means(per_frame, sequences.bounds)
+        peaks[is_filled] = np.maximum.reduceat(in_windows, sequences.bounds[:-1][is_filled])
+        return np.column_stack([sequences.means(per_frame, 0), peaks, strongest_bursts(filters, sequences)])
+
+    def _worst(self, measures: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+        """The scores: minus the largest of the measures, once the two peaks are on the scale of the mean."""
+        if self.peak_scaling_ is None:
+            return -measures[:, 0]
+        gains, offsets, growth = self.peak_scaling_.T
+        # The peak of a recording that is n times as long is higher by chance alone, in proportion to log(n).
+        chance = growth * np.log(np.maximum(lengths / self.usual_length_, 1))[:, None]
+        return -np.maximum(measures[:, 0], (gains * measures[:, 1:] + offsets - chance).max(axis=1))
 
     def _fit_mixtures(self, segments: Segments, training: Training, seed: int) -> list[Fit[Mixtures]]:
         return [fit_mixture(segments.sequences.values, self.n_components, training, seed, self.n_init)]
@@ -131,8 +254,20 @@ class OneClassGMMVerifier(OutlierMixin, Verifier):
         return -self.window_threshold_
 
 
+def _normal_parts(batch: Batch, y: Any, label: Label) -> list[tuple[int, Frames]]:
+    """Each stretch that ``y`` gives this label, after the index of its recording. Without a label, all recordings."""
+    if label is None:
+        return list(enumerate(batch.each()))
+    targets = check_targets(y, len(batch), label)
+    stretches = ((index, *stretch) for index in range(len(batch)) for stretch in batch.stretches(targets, index))
+    return [(index, batch[index][part]) for index, code, part in stretches if code == targets.background]
+
+
 def _lower_bound(scores: np.ndarray, rate: float) -> float:
-    """What a share of new scores will fall below. Too few to show that are taken to be normally distributed."""
+    """The value below which a share ``rate`` of new scores will fall.
+
+    Where the scores are too few to show that quantile, it is the prediction bound of a normal distribution.
+    """
     quantile, count = float(np.quantile(scores, rate)), len(scores)
     if count * rate >= 1 or count < 2:
         return quantile

@@ -11,13 +11,14 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from ..base import Segments, check_batch
+from ..base import Batch, Segments, check_batch
 from ..core import Label, check_number, threaded
 from ..labels import check_targets
 from ..metrics import equal_error_point
 from ..models import Fit, Mixtures, Training, fit_mixture, refine
 from ._base import check_several_classes, count_for
-from ._folds import held_out_folds
+from ._evidence import evidence
+from ._folds import Fold, held_out_folds, in_sample
 from ._verifier import Verifier
 
 
@@ -82,6 +83,9 @@ class TwoClassGMMVerifier(ClassifierMixin, Verifier):
     ['glass', 'background']
     """
 
+    eer_: float | None
+    window_eer_: float | None
+
     def __init__(
         self,
         *,
@@ -118,8 +122,17 @@ class TwoClassGMMVerifier(ClassifierMixin, Verifier):
         self.n_jobs = n_jobs
 
     @threaded
-    def fit(self, X: Any, y: Any) -> Self:
-        """Fit both mixtures and the thresholds. An item of ``y`` is a label, or a list of events."""
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Fit both mixtures and the thresholds.
+
+        Parameters
+        ----------
+        X : list of Frames
+        y : list
+            For each recording a label, a list of events or an :class:`Annotation`.
+        groups : array-like of shape (n_recordings,), optional
+            The speaker or site of each recording. Groups are held out whole while the thresholds are found.
+        """
         if self.threshold != "eer":
             check_number(self.threshold, 'threshold, unless it is "eer",')
         check_number(self.relevance, "relevance", above=0, optional=True)
@@ -129,59 +142,81 @@ class TwoClassGMMVerifier(ClassifierMixin, Verifier):
         labels = targets.classes.tolist()
         if len(labels) > 2:
             raise ValueError(f"Only binary classification is supported, got {labels}. For more, use HierarchicalAED.")
-        self.classes_ = targets.classes
-        self.background_, self.target_ = labels[::-1] if targets.background else labels
-        self.background_is_known_ = targets.background is not None or not isinstance(self.background_, str)
+        self.classes_, self.background_ = targets.classes, targets.background_label
+        self.target_ = None if targets.background is None else labels[1 - targets.background]
+        self.background_is_known_ = targets.background is not None
+        if self.relevance is not None or self.threshold not in ("eer", 0):
+            self._check_background("relevance= and a threshold other than 0 treat the two classes differently")
 
-        segments = batch.segments(targets).with_pieces_of(labels.index(self.background_))
-        folds = held_out_folds(self.cv, segments, len(batch)) if self.threshold == "eer" else None
-        scores, codes, window_scores, window_codes = self._cross_fit(segments, folds)
-        self.eer_: float | None = None
-        self.window_eer_: float | None = None
-        if self.threshold != "eer":
+        segments = batch.segments(targets).with_pieces_of(self._background_code)
+        if self.threshold == "eer":
+            self._fit_thresholds(segments, held_out_folds(self.cv, segments, len(batch), groups))
+        else:
+            self._cross_fit(segments, [])
             self.threshold_ = self.window_threshold_ = float(self.threshold)
-            return self
-        if not folds:
-            warnings.warn("A class has only one example, so the threshold comes from training data.", stacklevel=2)
-        is_target, in_target = codes == labels.index(self.target_), window_codes == labels.index(self.target_)
-        self.eer_, self.threshold_ = equal_error_point(scores[~is_target], scores[is_target])
-        self.window_eer_, self.window_threshold_ = equal_error_point(
-            window_scores[~in_target], window_scores[in_target]
-        )
+            self.eer_ = self.window_eer_ = None
         return self
 
-    @threaded
     def score_samples(self, X: Any) -> np.ndarray:
         """Each recording's mean log-likelihood ratio of target over background; at ``threshold_`` it is target."""
-        check_is_fitted(self, "threshold_")
-        return self._mean_evidence(X, if_silent=min(self.threshold_, 0) - 1)
+        batch = self._batch(X)
+        if not batch.is_table or isinstance(self.classes_[0], str):  # in a table, the greater number is positive
+            self._check_background("score_samples is high for the target")
+        return self._mean_ratios(batch)
 
     def decision_function(self, X: Any) -> np.ndarray:
         """The distance from the threshold, positive for ``classes_[1]`` as everywhere in scikit-learn."""
-        margins = self.score_samples(X) - self.threshold_
-        return margins if self.target_ == self.classes_[1] else -margins
+        margins = self._mean_ratios(self._batch(X)) - self.threshold_
+        return -margins if self._background_code else margins
 
     def predict(self, X: Any) -> np.ndarray:
         """The class of each recording."""
-        is_target = self.score_samples(X) >= self.threshold_
-        return self.classes_[(is_target == (self.target_ == self.classes_[1])).astype(int)]
+        is_target = self._mean_ratios(self._batch(X)) >= self.threshold_
+        return self.classes_[is_target ^ self._background_code]
+
+    @threaded
+    def _mean_ratios(self, batch: Batch) -> np.ndarray:
+        check_is_fitted(self, "threshold_")
+        if_silent = min(self.threshold_, 0) - 1
+        return batch.map_audible(lambda part: part.means(evidence(self.mixtures_, part.values), if_silent))
+
+    @property
+    def _background_code(self) -> int:
+        """The class whose mixture comes first. If neither is known to be the background, either will do."""
+        return 0 if self.background_ is None else self.classes_.tolist().index(self.background_)
+
+    def _check_background(self, reason: str) -> None:
+        if self.target_ is None:
+            raise ValueError(
+                f"Either of {self.classes_.tolist()} could be the background, and {reason}. Name it with background=."
+            )
+
+    def _fit_thresholds(self, segments: Segments, folds: list[Fold]) -> None:
+        if not folds:
+            warnings.warn("A class has only one example, so the threshold comes from training data.", stacklevel=4)
+        held_out = self._cross_fit(segments, folds or in_sample(segments))
+        is_target = np.concatenate([fold.test.codes for fold in held_out]) != self._background_code
+        scores = np.concatenate([fold.test.sequences.means(fold.evidence, 0) for fold in held_out])
+        self.eer_, self.threshold_ = equal_error_point(scores[~is_target], scores[is_target])
+        is_target = is_target.repeat(np.concatenate([fold.test.sequences.lengths for fold in held_out]))
+        scores = np.concatenate([self._window_means(fold.evidence, fold.test.sequences.bounds) for fold in held_out])
+        self.window_eer_, self.window_threshold_ = equal_error_point(scores[~is_target], scores[is_target])
 
     def _fit_mixtures(self, segments: Segments, training: Training, seed: int) -> list[Fit[Mixtures]]:
-        def frames(label: Label) -> np.ndarray:
-            return segments.sequences.where(segments.codes == self.classes_.tolist().index(label)).values
+        def frames(code: int) -> np.ndarray:
+            return segments.sequences.where(segments.codes == code).values
 
-        def fit(label: Label) -> Fit[Mixtures]:
-            size = count_for(label, self.n_components, "n_components")
-            return fit_mixture(frames(label), size, training, seed, self.n_init)
+        def fit(code: int) -> Fit[Mixtures]:
+            size = count_for(self.classes_.tolist()[code], self.n_components, "n_components")
+            return fit_mixture(frames(code), size, training, seed, self.n_init)
 
-        background = fit(self.background_)
+        background, target_code = fit(self._background_code), 1 - self._background_code
         if self.relevance is None:
-            return [background, fit(self.target_)]
-        return [background, refine(background.model, frames(self.target_), training, self.relevance)]
+            return [background, fit(target_code)]
+        return [background, refine(background.model, frames(target_code), training, self.relevance)]
 
     def _columns(self) -> tuple[tuple[Label, ...], int, bool]:
-        labels = tuple(self.classes_.tolist())
-        return labels, labels.index(self.background_), self.background_is_known_
+        return tuple(self.classes_.tolist()), self._background_code, self.background_is_known_
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import Any, NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -17,16 +17,18 @@ from ._windows import Windows, decide_silence
 
 
 class HeldOut(NamedTuple):
-    """Mean evidence with its class index: per segment, and per window."""
+    """One fold: the segments that its mixtures were fitted on, those held out, and the evidence of their frames."""
 
-    scores: np.ndarray
-    codes: np.ndarray
-    window_scores: np.ndarray
-    window_codes: np.ndarray
+    train: Segments
+    test: Segments
+    evidence: np.ndarray
 
 
 class Verifier(GaussianScorer):
-    """Weighs each frame's evidence against the background."""
+    """Scores each frame by its evidence against the background, in nats, and compares means with a threshold."""
+
+    # As for scikit-learn's group splitters, routed groups arrive without a call of set_fit_request.
+    __metadata_request__fit: ClassVar = {"groups": True}
 
     window: float
     step: float | None
@@ -41,46 +43,38 @@ class Verifier(GaussianScorer):
         raise NotImplementedError
 
     def _columns(self) -> tuple[tuple[Label, ...], int, bool]:
-        """The classes, the background's column, and whether that is more than a guess."""
+        """The classes, the background's column, and whether the labels said that it is the background."""
         raise NotImplementedError
 
-    def _cross_fit(self, segments: Segments, folds: list[Fold] | None) -> HeldOut:
-        """Fit the mixtures, and weigh the evidence that each fold holds out.
+    def _cross_fit(self, segments: Segments, folds: list[Fold]) -> list[HeldOut]:
+        """Fit the mixtures, and weigh the frames that each fold holds out.
 
-        With one fold the mixtures are its own. With an empty list all is weighed in its place, and with None nothing.
+        With several folds the final mixtures use all the segments; with one, they are that fold's.
         """
         check_number(self.n_init, "n_init", at_least=1, whole=True)
         check_number(self.adaptation_time, "adaptation_time", above=0, optional=True)
-        windows, seed = Windows.of(self.window, self.step, self.hop_length_), self._seed()
-        everything = np.ones(len(segments.codes), bool)
-        folds = folds or [(everything, everything & (folds is not None))]
+        Windows.of(self.window, self.step, self.hop_length_)
+        seed = self._seed()
 
-        def fit(chosen: np.ndarray) -> tuple[Mixtures, list[Fit[Mixtures]], Training]:
-            own = segments.where(chosen)
+        def fit(own: Segments) -> tuple[Mixtures, list[Fit[Mixtures]], Training]:
             training = self._training(own.sequences.values)
             fits = self._fit_mixtures(own, training, seed)
             return Mixtures.stack([fit.model for fit in fits]), fits, training
 
-        def weigh(bank: Mixtures, test: Segments) -> HeldOut:
-            per_frame = evidence(bank, test.sequences.values)
-            in_windows = windows.means(per_frame, np.zeros(len(per_frame), bool), test.sequences.bounds)
-            return HeldOut(
-                test.sequences.means(per_frame, 0), test.codes, in_windows, test.codes.repeat(test.sequences.lengths)
-            )
-
-        sides = [train for train, _ in folds]
-        fitted = thread_map(fit, [everything, *sides] if len(folds) > 1 else sides)
-        self.mixtures_, fits, training = fitted[0]
+        trains, tests = ([segments.where(fold[side]) for fold in folds] for side in (0, 1))
+        fitted = thread_map(fit, trains if len(folds) == 1 else [*trains, segments])
+        self.mixtures_, fits, training = fitted[-1]
         self.least_variances_ = training.floor
         self._record_convergence(fits)
-        parts = [
-            weigh(own[0], segments.where(test)) for own, (_, test) in zip(fitted[-len(folds) :], folds, strict=True)
+        return [
+            HeldOut(train, test, evidence(mixtures, test.sequences.values))
+            for train, test, (mixtures, *_) in zip(trains, tests, fitted, strict=False)
         ]
-        return HeldOut(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def _mean_evidence(self, X: Any, if_silent: float) -> np.ndarray:
-        sequences = self._batch(X).audible()
-        return sequences.means(evidence(self.mixtures_, sequences.values), if_silent)
+    def _window_means(self, per_frame: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+        """For each frame of the sequences that ``bounds`` parts, the mean over its window."""
+        windows = Windows.of(self.window, self.step, self.hop_length_)
+        return windows.means(per_frame, np.zeros(len(per_frame), bool), bounds)
 
     def processor(self, hop_length: float | None) -> Processor:
         windows, (classes, background, is_known) = Windows.of(self.window, self.step, hop_length), self._columns()

@@ -46,7 +46,10 @@ CLASSES: dict[str, Entry | Recipe] = {
         "audioverify:TwoClassGMMVerifier",
         f"{_VERIFIER} classes_ background_ target_ background_is_known_ eer_ window_eer_",
     ),
-    "audioverify.OneClassGMMVerifier": Entry("audioverify:OneClassGMMVerifier", f"{_VERIFIER} offset_"),
+    "audioverify.OneClassGMMVerifier": Entry(
+        "audioverify:OneClassGMMVerifier",
+        f"{_VERIFIER} offset_ background_ burst_filters_ peak_scaling_ usual_length_ max_silence_",
+    ),
     "audioverify.BakisHMMClassifier": Entry(
         "audioverify:BakisHMMClassifier", f"{_GAUSSIAN} classes_ background_ priors_ models_ states_"
     ),

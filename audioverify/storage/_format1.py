@@ -75,6 +75,8 @@ def _upgrade(old: Instance) -> Any:
             | "audioverify.OperatingPoint"
         ):
             return _format1_network.upgrade(old)
+        case "audioverify.OneClassGMMVerifier" if "threshold_" in state:  # it scored by the mean likelihood alone
+            state |= dict.fromkeys(["background_", "burst_filters_", "peak_scaling_", "usual_length_", "max_silence_"])
         case "sklearn._Scorer" if state["_score_func"].name.endswith("_scorer"):
             return state["_score_func"]  # the function inside one of our scorers went by the scorer's name
         case "sklearn._Scorer":

@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 from sklearn.base import BaseEstimator
 
@@ -19,8 +20,9 @@ def folder(path):
     return path.rpartition("/")[0] or None
 
 
-def test_sites_share_loose_recordings_and_strangers_get_the_global_model():
-    model = PerSite(Echo(), site_of=folder).fit(["a/1", "b/2", "3", "a/4"], [1, 2, 3, 4])
+@pytest.mark.parametrize("form", [list, pd.Series, pd.DataFrame])
+def test_sites_share_loose_recordings_and_strangers_get_the_global_model(form):
+    model = PerSite(Echo(), site_of=folder).fit(form(["a/1", "b/2", "3", "a/4"]), form([1, 2, 3, 4]))
     found = [[label for _, label in seen] for seen in model.predict(["a/9", "b/9", "c/9", "9"])]
     assert found == [[1, 3, 4], [2, 3], [1, 2, 3, 4], [1, 2, 3, 4]]
 

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.preprocessing import StandardScaler
 
@@ -21,3 +22,10 @@ def test_a_supervised_transformer_gets_the_class_of_each_frame():
         [Frames.from_hop(VALUES, 0.1)], [[(2, 5, "knock")]]
     )
     np.testing.assert_allclose(result, LinearDiscriminantAnalysis().fit_transform(VALUES, in_event))
+
+
+@pytest.mark.parametrize(("background", "n_noise_frames"), [(None, 100), ("noise", 170)])
+def test_noise_clips_beside_annotations_make_no_third_class(background, n_noise_frames):
+    step = Framewise(LinearDiscriminantAnalysis(), background=background)
+    step.fit([Frames.from_hop(VALUES, 0.1)] * 2, ["noise", [(2, 5, "knock")]])
+    np.testing.assert_allclose(step.transformer_.priors_, np.divide([30, n_noise_frames], 30 + n_noise_frames))

@@ -61,7 +61,8 @@ def test_the_default_cost_serves_any_frame_rate(scenes, hop):
 
 def test_clips_add_a_class_to_annotated_recordings(scenes):
     clips, labels = datasets.make_clips(["knock"], n_clips=5)
-    pipe = make_pipeline(MFCCTransformer(), HierarchicalAED()).fit(scenes[0] + clips[:5], scenes[1] + labels[:5])
+    pipe = make_pipeline(MFCCTransformer(), HierarchicalAED(background="background"))
+    pipe.fit(scenes[0] + clips[:5], scenes[1] + labels[:5])
     recording, truth = datasets.make_soundscape(["knock", "alarm"], n_events=2, snr=20, random_state=9)
     assert pipe.score([recording], [truth]) == 1
 

@@ -6,9 +6,17 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 import soundfile
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
-from sklearn.model_selection import GridSearchCV, StratifiedKFold, TunedThresholdClassifierCV, cross_val_predict
+from sklearn.decomposition import PCA
+from sklearn.model_selection import (
+    GridSearchCV,
+    GroupKFold,
+    StratifiedKFold,
+    TunedThresholdClassifierCV,
+    cross_val_predict,
+)
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -87,3 +95,42 @@ def test_a_fold_of_one_class_names_the_remedy(glass_clips, model):
         cross_val_predict(pipe, *glass_clips, cv=2)
     found = cross_val_predict(pipe, *glass_clips, cv=StratifiedKFold(2))
     assert [bool(events) for events in found] == [label == "glass" for label in glass_clips[1]]
+
+
+@pytest.fixture(params=[{"transform_output": "pandas"}, {"enable_metadata_routing": True}], ids=str)
+def setting(request):
+    return request.param
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [av.TwoClassGMMVerifier(n_components=2)],
+        [av.Framewise(PCA(4)), av.BakisHMMClassifier(n_states=2, n_components=1)],
+        [av.OneClassGMMVerifier(n_components=2), av.DurationDecoder()],
+        [av.TwoClassGMMVerifier(n_components=2), av.HangoverSmoother()],
+        [av.HierarchicalAED(n_components=1)],
+    ],
+    ids=lambda steps: "-".join(type(step).__name__ for step in steps),
+)
+def test_global_settings_change_no_result(glass_clips, setting, steps):
+    def results():
+        pipe = clone(make_pipeline(av.MFCCTransformer(), *steps))
+        search = GridSearchCV(pipe, {}, cv=StratifiedKFold(2), error_score="raise").fit(*glass_clips)
+        return search.best_score_, search.score(*glass_clips), search.predict(glass_clips[0]).tolist()
+
+    expected = results()
+    with config_context(**setting):
+        assert results() == expected
+
+
+@pytest.mark.parametrize("kind", [av.TwoClassGMMVerifier, av.OneClassGMMVerifier])
+def test_routed_groups_reach_the_verifier(glass_clips, kind):
+    groups = [0, 0, 1, 1, 2, 2] * 2
+    pipe = make_pipeline(av.MFCCTransformer(), kind(n_components=1, cv=GroupKFold(2)))
+    direct = clone(pipe).fit(*glass_clips, **{f"{kind.__name__.lower()}__groups": groups})
+    with config_context(enable_metadata_routing=True):
+        search = GridSearchCV(pipe, {}, cv=GroupKFold(3), scoring=av.eer_scorer, error_score="raise")
+        search.fit(*glass_clips, groups=groups)
+    assert search.best_estimator_[-1].threshold_ == direct[-1].threshold_
+    assert search.best_score_ == 0

@@ -194,3 +194,42 @@ def test_one_long_background_is_held_out_in_pieces():
 def test_a_pipelines_score_knows_the_background(labels, background):
     y, verifier = np.repeat(labels, 6), TwoClassGMMVerifier(n_components=1, window=0.5, background=background)
     assert make_pipeline(verifier, HangoverSmoother()).set_output(transform="default").fit(X, y).score(X, y) == 1
+
+
+@pytest.mark.parametrize(("labels", "background"), [([0, -1], 0), ([0, 2], 0), ([1, -1], None), ([2, 1], None)])
+def test_the_background_is_never_reported_as_events(labels, background):
+    pipe = make_pipeline(TwoClassGMMVerifier(n_components=1, window=0.5), HangoverSmoother())
+    y = np.repeat(labels, 6)
+    if background is None:
+        with pytest.raises(ValueError, match="background="):
+            pipe.fit(X, y).predict(X)
+        pipe.set_params(twoclassgmmverifier__background=labels[0])
+    assert [{event.label for event in events} for events in pipe.fit(X, y).predict(X)] == [set()] * 6 + [
+        {labels[1]}
+    ] * 6
+
+
+@pytest.mark.parametrize("labels", [["noise", "cough"], ["normal", "fault"], [1, -1], [2, 1]])
+def test_score_samples_does_not_guess_the_target(labels):
+    y = np.repeat(labels, 6)
+    model = TwoClassGMMVerifier(n_components=1).fit(X, y)
+    assert (model.predict(X) == y).all()
+    assert ((model.decision_function(X) > 0) == (y == model.classes_[1])).all()
+    with pytest.raises(ValueError, match="could be the background"):
+        model.score_samples(X)
+    with pytest.raises(ValueError, match="could be the background"):
+        TwoClassGMMVerifier(relevance=16).fit(X, y)
+    scores = model.set_params(background=labels[0]).fit(X, y).score_samples(X)
+    assert scores[:6].max() < scores[6:].min()
+
+
+def test_groups_keep_a_speaker_out_of_the_models_that_score_them():
+    speakers = np.tile(np.arange(12), 4)
+    voices = noisy(np.random.default_rng(0).normal(0, 2, (12, 20))[speakers], n_frames=20, n_features=20)
+    y, model = speakers % 2, TwoClassGMMVerifier(n_components=6, variance_floor=0.1)
+    assert model.fit(voices, y).eer_ == 0
+    assert model.fit(voices, y, groups=[f"speaker {speaker}" for speaker in speakers]).eer_ > 0.25
+    with pytest.warns(UserWarning, match="does not respect them"):
+        model.fit(voices, y, groups=y)
+    with pytest.raises(ValueError, match="each of the 48 recordings, got 2"):
+        model.fit(voices, y, groups=[0, 1])
