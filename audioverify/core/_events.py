@@ -139,6 +139,10 @@ def as_events(events: Any, name: str = "events") -> list[Event]:
 
 def as_event(row: Any) -> Event:
     """One checked event. The caller adds to a message where the row came from."""
+    if type(row) is Event and type(row[0]) is type(row[1]) is float and type(row[2]) is str:  # the usual case
+        onset, offset, _, score = row
+        if 0 <= onset <= offset < math.inf and (score is None or type(score) is float):
+            return row
     try:
         fields: Any = row if len(row) == 4 else (*row, None)
         onset, offset, label, score = fields

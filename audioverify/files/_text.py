@@ -78,8 +78,9 @@ def split_columns(
         step = (len(cells) + 1) // n_rows
         if step * n_rows == len(cells) + 1 and cells[step - 1 :: step].count("\n") == n_rows - 1:
             columns = [cells[position::step] for position in range(step - 1)]
-            odd = {cell: row for row, cell in enumerate(columns[0]) if not "0" <= cell < ":"}
-            if all(keeps([column[row] for column in columns]) and cell[:1] != "#" for cell, row in odd.items()):
+            starts_with_digits = min(columns[0]) >= "0" and max(columns[0]) < ":"
+            odd = {} if starts_with_digits else dict(zip(columns[0], range(n_rows), strict=True))
+            if all(cell[:1] != "#" and keeps([column[row] for column in columns]) for cell, row in odd.items()):
                 return range(first, first + n_rows), columns
     numbers, rows = [], []
     for number, cells in _split_rows(text.split("\n"), delimiter, first):

@@ -10,6 +10,7 @@ import math
 import os
 import re
 import warnings
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -91,7 +92,7 @@ class EventWriter:
             self._fields += ["date_time"] * date_time
         if format in ("raven", "csv", "tsv"):
             names = _RAVEN_NAMES | {"date_time": "Date Time"} if format == "raven" else {}
-            self._send(self._line([names.get(field, field) for field in self._fields]))
+            self._send([[names.get(field, field) for field in self._fields]])
 
     def write(self, event: Any, *, recording: str | os.PathLike | None = None) -> None:
         """Write one event.
@@ -99,12 +100,12 @@ class EventWriter:
         ``recording`` is its name, which ``by_recording`` needs. If it is the path of an audio file, that file gives
         the date and time, and its Nyquist frequency bounds the band.
         """
-        self._send(self._row(recording, self._values(as_event(event), recording)))
+        self._send(self._rows(recording, self._values(as_event(event), recording)))
 
     def write_recording(self, recording: str | os.PathLike | None, events: Any) -> None:
         """Write all events of a recording at once, or with ``by_recording`` its name alone if it has none."""
-        rows = [self._values(event, recording) for event in as_events(events, str(recording or "events"))]
-        self._send("".join(self._row(recording, values) for values in rows or [{}] * self._by_recording))
+        described = [self._values(event, recording) for event in as_events(events, str(recording or "events"))]
+        self._send(row for values in described or [{}] * self._by_recording for row in self._rows(recording, values))
 
     def _values(self, event: Event, recording: str | os.PathLike | None) -> dict[str, Any]:
         if recording != self._recording.path:
@@ -123,18 +124,17 @@ class EventWriter:
             values["date_time"] = (start + timedelta(seconds=event.onset)).isoformat(timespec="milliseconds")
         return values
 
-    def _row(self, recording: str | os.PathLike | None, values: dict[str, Any]) -> str:
+    def _rows(self, recording: str | os.PathLike | None, values: dict[str, Any]) -> list[list[str]]:
         if self._by_recording:
             values = {"recording": "" if recording is None else str(recording)} | values
-        if blank := [field for field, value in values.items() if value == ""]:
-            raise ValueError(f"Each row needs a {blank[0]}, got {values}.")
+        if "" in (values.get("recording"), values.get("label")):
+            raise ValueError(f"Each row needs a {'label' if values.get('label') == '' else 'recording'}, got {values}.")
         if self._format == "jsonl":
-            return json.dumps(values) + "\n"
+            return [[json.dumps(values)]]
         cells = [self._cell(values.get(field)) for field in self._fields]
-        row = self._line(list(filter(None, cells)) if self._format == "dcase" else cells)
         if self._format == "audacity" and "low_freq" in values:
-            row += self._line(["\\", *(self._cell(values[field]) for field in _BAND)])
-        return row
+            return [cells, ["\\", *(self._cell(values[field]) for field in _BAND)]]
+        return [list(filter(None, cells)) if self._format == "dcase" else cells]
 
     def _cell(self, value: Any) -> str:
         if isinstance(value, float):  # with the fewest digits that read back the same, and no exponent
@@ -148,15 +148,14 @@ class EventWriter:
             )
         return guard(value)
 
-    def _line(self, cells: list[str]) -> str:
-        if self._format != "csv":
-            return "\t".join(cells) + "\n"
-        line = io.StringIO()
-        csv.writer(line, lineterminator="\n").writerow(cells)
-        return line.getvalue()
-
-    def _send(self, text: str) -> None:
-        self._stream.write(text)
+    def _send(self, rows: Iterable[list[str]]) -> None:
+        """Write the rows in one piece, so that a refusal of one leaves none behind."""
+        text = io.StringIO()
+        if self._format == "csv":
+            csv.writer(text, lineterminator="\n").writerows(rows)
+        else:
+            text.writelines("\t".join(cells) + "\n" for cells in rows)
+        self._stream.write(text.getvalue())
         self._stream.flush()
 
 

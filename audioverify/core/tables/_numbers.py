@@ -40,10 +40,11 @@ def read_numbers(table: Table, columns: Mapping[str, Column]) -> dict[str, np.nd
     The fields are read together, since one cell may tell whether the mark in another is for decimals or thousands.
     """
     cells = {field: table.columns[column.position] for field, column in columns.items()}
+    first = str(next(iter(cells.values()))[0])
+    decimal_comma = "," in first and (table.decimal_comma or not _GROUPED.fullmatch(first))
     with contextlib.suppress(TypeError, ValueError, OverflowError), np.errstate(over="ignore"):
-        floats = {field: _floats(cells[field], table.decimal_comma) for field in columns}
-        if not table.decimal_comma or not any("." in "".join(column) for column in cells.values()):
-            return {field: _in_unit(floats[field], column.unit) for field, column in columns.items()}
+        if not decimal_comma or not any("." in "".join(column) for column in cells.values()):
+            return {field: _in_unit(_floats(cells[field], decimal_comma), columns[field].unit) for field in columns}
     spelled = {
         field: [_without_unit(cell, _UNITS.get(field, TIME_UNITS)) for cell in column]
         for field, column in cells.items()
