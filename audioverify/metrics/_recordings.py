@@ -15,42 +15,38 @@ from ..labels._tables import table_items
 def pair_recordings(y_true: Any, y_pred: Any, durations: Any) -> tuple[list, list, list[float | None], list]:
     """For each recording, its checked items of both sides, its seconds if they are given, and its index or name."""
     names = None
-    true, detected = _named(y_true, "y_true"), _named(y_pred, "y_pred")
-    if true is not None and detected is not None and (true or detected):
-        names, y_true, y_pred, durations = _by_name(true, detected, durations, hasattr(y_true, "columns"))
-    else:
-        y_true, y_pred = _unnamed(y_true, true, "y_true"), _unnamed(y_pred, detected, "y_pred")
-    y_true, y_pred = _in_order(y_true, "y_true"), _in_order(y_pred, "y_pred")
+    true, detected = _read_table(y_true, "y_true"), _read_table(y_pred, "y_pred")
+    if isinstance(true, Mapping) and isinstance(detected, Mapping):
+        names, true, detected, durations = _by_name(dict(true), dict(detected), durations, hasattr(y_true, "columns"))
+    else:  # a table of one recording needs no name on the other side
+        true, detected = (
+            list(read.values()) if hasattr(y, "columns") and isinstance(read, Mapping) and len(read) <= 1 else read
+            for y, read in ((y_true, true), (y_pred, detected))
+        )
+    y_true, y_pred = _in_order(true, "y_true"), _in_order(detected, "y_pred")
     if len(y_true) != len(y_pred):
         raise ValueError(f"y_true and y_pred need one item per recording each, got {len(y_true)} and {len(y_pred)}.")
     return y_true, y_pred, _check_durations(durations, len(y_true)), names or list(range(len(y_true)))
 
 
-def _named(y: Any, name: str) -> dict | None:
-    """The item of each recording, if ``y`` is a dict or a data frame that names them."""
+def _read_table(y: Any, name: str) -> Any:
+    """A data frame as a dict by recording or, if it names none, as a list of one item. Anything else is kept."""
     if not hasattr(y, "columns"):
-        return dict(y) if isinstance(y, Mapping) else None
-    items = table_items(y, name)
-    return None if "" in items else items
-
-
-def _unnamed(y: Any, by_name: dict | None, name: str) -> Any:
-    """One side of a comparison in which the other names no recordings, so that this one may name one at most."""
-    if by_name is None:
         return y
-    if len(by_name) > (not isinstance(y, Mapping)):
+    items = table_items(y, name)
+    return [items[""]] if list(items) == [""] else items
+
+
+def _in_order(y: Any, name: str) -> list:
+    """The checked items of ``y``. A flat list of events or an annotation is one recording."""
+    if isinstance(y, Mapping):
         raise ValueError(
             f"{name} names its recordings, so y_true and y_pred must both be dicts or data frames that do. "
             "Name the items of a list with dict(zip(names, items))."
         )
-    return list(by_name.values())
-
-
-def _in_order(y: Any, name: str) -> list:
-    """The checked items of ``y``. A flat list of events, an annotation or a data frame is one recording."""
     if is_label(y) or is_tag_set(y) or not isinstance(y, Iterable):
         raise ValueError(f"{name} must hold a list of events or a label for each recording, got {y!r}.")
-    items = [y] if isinstance(y, Annotation) or hasattr(y, "columns") else list(y)
+    items = [y] if isinstance(y, Annotation) else list(y)
     return check_items([items] if not items or is_event(items[0]) else items, name)
 
 

@@ -5,9 +5,10 @@ from hypothesis import strategies as st
 from sklearn import config_context
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_curve
-from sklearn.model_selection import GridSearchCV, TunedThresholdClassifierCV
+from sklearn.model_selection import GridSearchCV, StratifiedKFold, TunedThresholdClassifierCV
 from sklearn.naive_bayes import GaussianNB
 
+from audioverify import OneClassGMMVerifier
 from audioverify.metrics import eer_scorer, eer_threshold, eer_threshold_scorer, equal_error_rate, error_rates
 
 scores = st.lists(st.integers(-5, 5), min_size=1, max_size=30)
@@ -65,3 +66,42 @@ def test_the_scorers_refuse_labels_that_the_model_does_not_know():
         eer_scorer(model, X, ["c", "d"])
     with pytest.raises(ValueError, match="but y has the labels"):
         eer_threshold_scorer(LogisticRegression().fit(X, [-1, 1]), X, [0, 1])
+
+
+def machine_recordings():
+    """Features of eight normal recordings, and of four with a fault."""
+    rng = np.random.default_rng(0)
+    return [rng.normal(shift, size=(40, 2)) for shift in [0] * 8 + [5] * 4]
+
+
+@pytest.mark.parametrize(
+    ("normal", "faults", "background"),
+    [
+        (1, [-1], None),
+        (0, [1], None),
+        (False, [True], None),
+        (0, [-1], None),
+        ("background", ["alarm", "crack"], None),
+        ("normal", ["fault"], "normal"),
+        ("fine", ["worn"], "fine"),
+        (2, [1], 2),
+    ],
+)
+@pytest.mark.parametrize("fit_with_y", [True, False])
+def test_a_perfect_one_class_verifier_has_no_error_under_any_labels(normal, faults, background, fit_with_y):
+    X, y = machine_recordings(), [normal] * 8 + (faults * 4)[:4]
+    model = OneClassGMMVerifier(n_components=1, background=background)
+    assert eer_scorer(model.fit(X, y) if fit_with_y else model.fit(X[:8]), X, y) == 0
+
+
+def test_a_search_of_one_class_verifiers_scores_them_the_right_way_round():
+    X, y = machine_recordings(), [0] * 8 + [1] * 4
+    search = GridSearchCV(OneClassGMMVerifier(), {"n_components": [1, 2]}, scoring=eer_scorer, cv=StratifiedKFold(2))
+    assert search.fit(X, y).cv_results_["mean_test_score"].tolist() == [0, 0]
+    assert search.score(X, y) == eer_scorer(search, X, y) == 0
+
+
+def test_the_normal_label_is_not_guessed():
+    X = machine_recordings()
+    with pytest.raises(ValueError, match="is the normal sound"):
+        eer_scorer(OneClassGMMVerifier(n_components=1).fit(X[:8]), X, ["normal"] * 8 + ["fault"] * 4)
