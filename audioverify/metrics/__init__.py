@@ -7,10 +7,10 @@ from ._items import find_sounds as find_sounds
 from ._items import is_timed as is_timed
 from ._items import reviewed_spans as reviewed_spans
 from ._mixin import EventScoreMixin
-from ._models import background_for as background_for
 from ._models import durations_of as durations_of
 from ._models import end_of as end_of
 from ._models import normal_label as normal_label
+from ._models import truth_for as truth_for
 from ._psds import psds
 from ._report import detection_report
 from ._scorer import EERScorer, EventFScorer, eer_scorer, eer_threshold_scorer, event_f_scorer, make_event_f_scorer

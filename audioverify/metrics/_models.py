@@ -5,36 +5,52 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
+from sklearn.base import is_outlier_detector
 
 from .. import audio
-from ..base import setting_of
-from ..core import Frames, Label, is_label, sorted_labels
-from ..labels import find_background, labels_in
+from ..base import setting_of, steps_of
+from ..core import BACKGROUND, Frames, Label, is_label, sorted_labels
+from ..labels import Annotation, find_background, labels_in
+from ._items import is_timed
+
+_ANOMALY = "anomaly"  # what a one-class verifier calls its events
 
 
-def background_for(model: Any, X: Any, items: list) -> Label:
-    """The background among the checked items of ``y``: the model's own, unless ``y`` has another name for it."""
+def truth_for(model: Any, X: Any, items: list) -> tuple[list, Label]:
+    """The checked items of ``y`` as a model's events are to be compared with them, and the background among them.
+
+    A one-class verifier knows no kinds of fault, so for it every sound is an anomaly.
+    """
     background, classes = setting_of(model, "background_"), setting_of(model, "classes_")
     first = X[0] if isinstance(X, list | np.ndarray) and len(X) else None
-    if isinstance(first, Frames) and first.background is not None:  # scores, for a last step on its own
+    if isinstance(first, Frames) and first.background is not None:  # Pipeline.score shows its last step only scores
         background, classes = first.columns[first.background], first.columns
-    if background is None or classes is None or any(background in labels_in(item) for item in items):
-        return background
-    known = set(classes)
+    if any(hasattr(step, "__sklearn_tags__") and is_outlier_detector(step) for step in steps_of(model)):
+        classes = BACKGROUND, _ANOMALY
+    known = set(() if classes is None else classes)
+    if known == {BACKGROUND, _ANOMALY} and not any(_ANOMALY in labels_in(item) for item in items):
+        normal = normal_label(model, items)
+        return [_as_anomalies(item, normal) for item in items], BACKGROUND
+    if background is None or not known or any(background in labels_in(item) for item in items):
+        return items, background
     unknown = {item for item in items if is_label(item) and item not in known}
-    named = find_background([*unknown, []])
-    return named if named in unknown else background
+    named = find_background([*unknown, []])  # y may have another name for the background than the model has
+    return items, named if named in unknown else background
 
 
-def normal_label(model: Any, labels: list[Label]) -> Label:
-    """The label of normal sound in the ``y`` on which a one-class model is judged."""
-    present = set(labels)
-    stated = [label for name in ("background_", "background") if (label := setting_of(model, name)) in present]
-    normal = stated[0] if stated else 1 if present <= {1, -1} else find_background(labels)
+def normal_label(model: Any, items: list) -> Label:
+    """The label of normal sound among the checked items of the ``y`` on which a one-class model is judged."""
+    present = {label for item in items for label in labels_in(item)}
+    for name in ("background_", "background"):
+        if setting_of(model, name) in present:
+            return setting_of(model, name)
+    if present <= {1, -1} and all(map(is_label, items)):  # scikit-learn's labels for inliers and outliers
+        return 1
+    normal = find_background(items if len(present) > 1 else [*items, []])
     if normal is None:
         raise ValueError(
-            f"Nothing says which of the labels {sorted_labels(present)} is the normal sound. Name it with background= "
-            'on the verifier, or label it "background".'
+            f'Nothing says which of the labels {sorted_labels(present)} is the normal sound. Label it "background", '
+            "or name it with background= on the verifier and score with eer_scorer or event_f_scorer."
         )
     return normal
 
@@ -50,3 +66,11 @@ def durations_of(model: Any, X: Any) -> list[float]:
 def end_of(recording: Any) -> float:
     """The time at which audio or frames end."""
     return float(recording[-1:].edges[-1]) if isinstance(recording, Frames) else audio.duration(recording)
+
+
+def _as_anomalies(item: Any, normal: Label) -> Any:
+    names = {label: BACKGROUND if label == normal else _ANOMALY for label in labels_in(item)}
+    if not is_timed(item):
+        return frozenset(names.values())
+    events = [event._replace(label=names[event.label]) for event in item]
+    return Annotation(events, item.reviewed) if isinstance(item, Annotation) else events

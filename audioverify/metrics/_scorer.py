@@ -12,7 +12,7 @@ from sklearn.metrics import make_scorer
 from ..labels import check_items
 from ._comparison import compare
 from ._matching import Tolerance, match_events
-from ._models import background_for, durations_of, normal_label
+from ._models import durations_of, normal_label, truth_for
 from ._scores import harmonic_mean, share
 from ._verification import equal_error_rate, larger_error_rate
 
@@ -29,7 +29,8 @@ class EventFScorer(Tolerance):
         if weights.shape != (len(y_true),) or not np.all(np.isfinite(weights) & (weights >= 0)):
             raise ValueError(f"sample_weight must be {len(y_true)} finite numbers of at least 0, one per recording.")
         durations = None if all(isinstance(item, list) for item in y_pred) else durations_of(estimator, X)
-        comparison = compare(y_true, y_pred, durations, background_for(estimator, X, y_true))
+        y_true, background = truth_for(estimator, X, y_true)
+        comparison = compare(y_true, y_pred, durations, background)
         is_right, is_counted, _ = match_events(comparison, self)
         n_true, detected = weights[comparison.true.recording].sum(), weights[comparison.detected.recording]
         n_matched, n_detected = detected[is_right].sum(), detected[is_counted].sum()

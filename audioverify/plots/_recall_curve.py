@@ -8,7 +8,7 @@ import numpy as np
 
 from ..core import Label
 from ..labels import check_items
-from ..metrics import background_for, durations_of, recall_curve
+from ..metrics import durations_of, recall_curve, truth_for
 from ._style import FAINT, add_legend, axes_or_new, literal, next_curve_style
 
 if TYPE_CHECKING:
@@ -66,8 +66,8 @@ class RecallCurveDisplay:
         name : str, optional
         ax : matplotlib Axes, optional
         """
-        y_pred, y = estimator.predict(X), check_items(y)
-        durations, background = durations_of(estimator, X), background_for(estimator, X, y)
+        y_pred, durations = estimator.predict(X), durations_of(estimator, X)
+        y, background = truth_for(estimator, X, check_items(y))
         return cls.from_predictions(y, y_pred, durations=durations, background=background, name=name, ax=ax)
 
     @classmethod

@@ -9,7 +9,7 @@ from ..audio import Recording, with_rate
 from ..base import setting_of
 from ..core import Event, Frames, Label, as_events, check_number, sorted_labels
 from ..labels import Annotation, check_items, labels_in
-from ..metrics import background_for, end_of, find_sounds, is_timed, reviewed_spans
+from ..metrics import end_of, find_sounds, is_timed, reviewed_spans, truth_for
 from ._columns import Span
 from ._panels import (
     draw_boxes,
@@ -129,9 +129,10 @@ class StripDisplay:
                 if scores and block is not None:
                     yield block
 
-        truth = _checked(y_true)
+        truth, background = _checked(y_true), setting_of(model, "background_")
+        if truth is not None:
+            (truth,), background = truth_for(model, [recording], [truth])
         margin, probabilities = score_tracks(score_blocks())
-        background = background_for(model, [recording], [[] if truth is None else truth])
         true, detected = _sounds_only(truth, as_events(detections, "The prediction"), background, duration)
         display = cls(
             y_true=true,

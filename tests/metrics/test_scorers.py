@@ -9,6 +9,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
+from audioverify import HangoverSmoother, OneClassGMMVerifier
 from audioverify.core import Frames
 from audioverify.metrics import EventScoreMixin, event_f_scorer, make_event_f_scorer
 
@@ -66,6 +67,19 @@ def test_the_fitted_background_is_no_event():
 def test_y_may_have_its_own_name_for_the_background(other, expected):
     model = Constant(background="background").fit([], [])
     assert model.score([CLIP] * 2, [[(0, 2, "dog")], other]) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("normal", "fault"),
+    [(1, -1), (0, 1), ("background", "anomaly"), ("background", {"crack", "leak"}), ([], [(0, 1, "leak")])],
+)
+def test_every_fault_is_an_anomaly_to_a_one_class_detector(normal, fault):
+    values = np.random.default_rng(0).normal(size=(4, 100, 2))
+    X = [Frames.from_hop(own, 0.01) for own in values]
+    model = make_pipeline(OneClassGMMVerifier(n_components=1), HangoverSmoother()).fit(X)
+    X = [Frames.from_hop(np.full((100, 2), level), 0.01) for level in (0, 9, 9)]
+    assert model.score(X, [normal, fault, fault]) == event_f_scorer(model, X, [normal, fault, fault]) == 1
+    assert model.score(X, [normal, fault, normal]) == pytest.approx(2 / 3)
 
 
 def test_a_weight_counts_a_recording_that_many_times():
