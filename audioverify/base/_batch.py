@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import math
 import warnings
@@ -18,7 +19,8 @@ from ..labels import Targets
 
 _SPILL = 8  # frames of background that may be just the edges of events
 _N_PIECES = 12
-_RUN_FRAMES = 4096
+_RUN_FRAMES = 8192
+_FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,15 +48,20 @@ class Segments:
 class Batch:
     """Recordings as frames, or a plain table whose rows are recordings of one frame each."""
 
-    recordings: Sequence[Frames]  # a table is the only item
+    items: Sequence[Frames | np.ndarray]  # a table is the only item
     is_table: bool
 
+    @functools.cached_property
+    def recordings(self) -> list[Frames]:
+        """The items as ``Frames``. Plain arrays are wrapped only on demand, since that costs as much as scoring."""
+        return [item if isinstance(item, Frames) else Frames.from_hop(item, None) for item in self.items]
+
     def __len__(self) -> int:
-        return len(self.recordings[0] if self.is_table else self.recordings)
+        return len(self.items[0] if self.is_table else self.items)
 
     @property
     def hop_length(self) -> float | None:
-        return next((frames.grid.hop_length for frames in self.recordings if frames.grid), None)
+        return next(filter(None, map(_hop_length, self.items)), None)
 
     def __getitem__(self, index: int) -> Frames:
         return self.recordings[0][index : index + 1] if self.is_table else self.recordings[index]
@@ -67,7 +74,7 @@ class Batch:
         """Each recording without its digital silence."""
         if self.is_table:
             return Sequences(self.recordings[0].values, np.arange(len(self) + 1))
-        return Sequences.of([_audible(frames) for frames in self.recordings])
+        return Sequences.of(list(map(_audible, self.items)))
 
     def map_audible(self, function: Callable[[Sequences], np.ndarray]) -> np.ndarray:
         """Apply a function that gives a row per sequence to all recordings, without their digital silence.
@@ -75,8 +82,8 @@ class Batch:
         Short recordings are joined into runs that fit the processor's cache, and the runs are shared among threads.
         """
         if self.is_table:
-            return function(self.audible())
-        arrays = [_audible(frames) for frames in self.recordings]
+            return np.concatenate(thread_map(function, self.audible().parts()))
+        arrays = list(map(_audible, self.items))
         runs = np.cumsum([0, *map(len, arrays[:-1])]) // _RUN_FRAMES
         cuts = [0, *(np.flatnonzero(np.diff(runs)) + 1), len(arrays)]
         return np.concatenate(
@@ -159,15 +166,15 @@ def check_batch(estimator: Any, X: Any, *, reset: bool) -> Batch:
     if isinstance(X, Frames):
         raise ValueError("Expected a list of Frames, one per recording, got a single one. Wrap it in a list: [frames].")
     if _holds_recordings(X):
-        batch = Batch([_as_frames(item, f"X[{index}]") for index, item in enumerate(X)], is_table=False)
+        batch = Batch([_check_recording(item, index) for index, item in enumerate(X)], is_table=False)
         if reset:
-            estimator.n_features_in_ = batch.recordings[0].shape[1]
+            estimator.n_features_in_ = batch.items[0].shape[1]
     else:
         table = validate_data(estimator, X, reset=reset, dtype=[np.float64, np.float32], order="C")
         batch = Batch([Frames.from_hop(table, None)], is_table=True)
     if reset:
         estimator.hop_length_ = batch.hop_length
-    for index, frames in enumerate(batch.recordings):
+    for index, frames in enumerate(batch.items):
         if frames.shape[1] != estimator.n_features_in_:
             raise ValueError(
                 f"X[{index}] has {frames.shape[1]} features, but {type(estimator).__name__} "
@@ -190,21 +197,26 @@ def _holds_recordings(X: Any) -> bool:
     return isinstance(first, Frames) or np.ndim(first) == 2
 
 
-def _as_frames(item: Any, name: str) -> Frames:
-    try:
-        frames = item if isinstance(item, Frames) else Frames.from_hop(item, None)
-    except ValueError as error:
-        raise ValueError(f"{name}: {error}") from None
-    if not frames.values.size:
-        raise ValueError(f"{name} is empty: its shape is {frames.shape}.")
-    if not np.isfinite(frames.values).all():
-        raise ValueError(f"{name} contains NaN or infinity.")
-    return frames
+def _check_recording(item: Any, index: int) -> Frames | np.ndarray:
+    if not isinstance(item, Frames) and not (type(item) is np.ndarray and item.ndim == 2 and item.dtype in _FLOATS):
+        try:
+            item = Frames.from_hop(item, None)
+        except ValueError as error:
+            raise ValueError(f"X[{index}]: {error}") from None
+    values = item.values if isinstance(item, Frames) else item
+    if not values.size:
+        raise ValueError(f"X[{index}] is empty: its shape is {values.shape}.")
+    # The sum of squares is the quicker test, but it may overflow.
+    if not math.isfinite(np.vdot(values, values)) and not np.isfinite(values).all():
+        raise ValueError(f"X[{index}] contains NaN or infinity.")
+    return item
 
 
-def _audible(frames: Frames) -> np.ndarray:
-    return frames.values[~frames.silent] if frames.silent.any() else frames.values
+def _audible(item: Frames | np.ndarray) -> np.ndarray:
+    if not isinstance(item, Frames):
+        return item
+    return item.values[~item.silent] if item.silent.any() else item.values
 
 
-def _hop_length(frames: Frames) -> float | None:
-    return frames.grid.hop_length if frames.grid else None
+def _hop_length(item: Frames | np.ndarray) -> float | None:
+    return item.grid.hop_length if isinstance(item, Frames) and item.grid else None

@@ -7,18 +7,17 @@ The same moments, summed under each component's responsibility, are all that EM 
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
 
 from ..core import spans, thread_map
-from ._gaussian_loops import fill_products, fill_squares, scale_rows, subtract_peaks, sum_rows
+from ._gaussian_loops import exponentiate, fill_products, fill_squares, scale_rows
 
 _CACHE_VALUES = 1 << 17
 _MAX_TASKS = 16  # fixed, so that sums do not depend on the number of threads
-_NEGLIGIBLE = -60.0  # in nats; smaller ratios would make slow, subnormal floats
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -80,8 +79,9 @@ class Mixtures:
         result = np.empty((len(values), len(self)), values.dtype)
 
         def score(task: slice) -> None:
-            for span, moments in self._moments(values, task):
-                result[span] = self._evaluate(moments)[0].T
+            for span in spans(task.start, task.stop, self._block_size):
+                rows = self._form.as_type(values.dtype)[2] @ self._moments(values[span])
+                result[span] = (rows if len(self) == len(self.weights) else self._mix(rows)[0]).T
 
         thread_map(score, self._tasks(len(values)))
         return result
@@ -95,12 +95,14 @@ class Mixtures:
 
         def accumulate(task: slice) -> tuple[np.ndarray, float]:
             sums, total = np.zeros(self._form.coefficients.shape), 0.0
-            for span, moments in self._moments(values, task):
+            for span in spans(task.start, task.stop, self._block_size):
+                moments = self._moments(values[span])
                 shares = 1 if occupancy is None else occupancy[span].T
                 if occupancy is not None and len(self) == len(self.weights):
                     responsibilities = occupancy[span].T
                 else:
-                    densities, responsibilities, normalisers = self._evaluate(moments)
+                    responsibilities = self._form.as_type(values.dtype)[2] @ moments
+                    densities, normalisers = self._mix(responsibilities)
                     scale_rows(responsibilities, self.bounds, np.divide(shares, normalisers, out=normalisers))
                     total += float(densities.sum(dtype=np.float64)) if occupancy is None else 0.0
                 sums += responsibilities @ moments.T
@@ -121,27 +123,26 @@ class Mixtures:
         n_blocks = -(-n_frames // self._block_size)
         return spans(0, n_frames, max(1, -(-n_blocks // _MAX_TASKS)) * self._block_size)
 
-    def _moments(self, values: np.ndarray, task: slice) -> Iterator[tuple[slice, np.ndarray]]:
-        centre, gain, coefficients = self._form.as_type(values.dtype)
-        for span in spans(task.start, task.stop, self._block_size):
-            block, shape = np.ascontiguousarray(values[span]), (coefficients.shape[1], span.stop - span.start)
-            moments = np.empty(shape, values.dtype, order="C" if self.is_full else "F")  # as suits each loop
-            if self.is_full:
-                fill_products(block, centre, gain, moments)
-            else:
-                fill_squares(block, centre, gain, moments.T)
-            yield span, moments
+    def _moments(self, block: np.ndarray) -> np.ndarray:
+        """The moments of a block of frames, of shape (n_moments, n_frames)."""
+        block = np.ascontiguousarray(block)
+        centre, gain, coefficients = self._form.as_type(block.dtype)
+        moments = np.empty((coefficients.shape[1], len(block)), block.dtype, order="C" if self.is_full else "F")
+        if self.is_full:
+            fill_products(block, centre, gain, moments)
+        else:
+            fill_squares(block, centre, gain, moments.T)
+        return moments
 
-    def _evaluate(self, moments: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Each mixture's log density; each component's density relative to its mixture's best; the sums of those."""
-        relative = self._form.as_type(moments.dtype)[2] @ moments
-        if len(self) == len(self.weights):
-            return relative, np.ones_like(relative), np.ones_like(relative)
-        peaks, sums = np.empty((2, len(self), moments.shape[1]), moments.dtype)
-        subtract_peaks(relative, self.bounds, moments.dtype.type(_NEGLIGIBLE), peaks)
-        sum_rows(np.exp(relative, out=relative), self.bounds, sums)
+    def _mix(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each mixture's log density, from those of the components.
+
+        The rows become densities relative to the largest of their mixture, and their sums are returned too.
+        """
+        peaks, sums = np.empty((2, len(self), rows.shape[1]), rows.dtype)
+        exponentiate(rows, self.bounds, peaks, sums)
         peaks += np.log(sums)
-        return peaks, relative, sums
+        return peaks, sums
 
 
 class _LinearForm:

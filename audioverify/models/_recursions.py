@@ -12,7 +12,8 @@ import numpy as np
 
 from ..core import kernel
 
-_NEGLIGIBLE = 30.0  # nats by which one path may trail another and still add to it
+_NEGLIGIBLE = 35.0  # nats by which one path may trail another and still add to it
+_LARGEST_FACTOR = 150.0  # 5 nats
 
 
 @kernel
@@ -28,27 +29,34 @@ def forward(
     """The log-likelihood of each stretch of frames, and the probability that it ends in each state.
 
     Unless ``moved`` is empty it receives, per frame and state, the probability of having just moved there.
+
+    A state's forward probability is ``factor * exp(alpha)``. Adding two paths then needs no logarithm, and since each
+    state has its own ``alpha``, none underflows however far it trails the others.
     """
     n_states = len(log_stay)
     totals, endings = np.zeros(len(starts)), np.zeros((len(starts), n_states))
-    alpha = np.empty(n_states)
+    alpha, factor = np.empty(n_states), np.empty(n_states)
     for item in range(len(starts)):
         start, length = starts[item], stops[item] - starts[item]
         if length == 0:
             continue
-        alpha[:] = -np.inf
+        alpha[:], factor[:] = -np.inf, 1.0
         alpha[0] = emissions[start, 0]
         for frame in range(start + 1, start + length):
             for state in range(min(n_states - 1, frame - start), 0, -1):
                 stay, move = alpha[state] + log_stay[state], alpha[state - 1] + log_move[state - 1]
-                best, odds = max(stay, move), 0.0
-                if abs(stay - move) < _NEGLIGIBLE:
-                    odds = math.exp(-abs(stay - move))
-                    best += math.log(1 + odds)
-                alpha[state] = best + emissions[frame, state]
+                odds = math.exp(-abs(stay - move)) if abs(stay - move) < _NEGLIGIBLE else 0.0
+                arriving = factor[state - 1] * (1.0 if move > stay else odds)
+                factor[state] = factor[state] * (odds if move > stay else 1.0) + arriving
+                alpha[state] = max(stay, move) + emissions[frame, state]
                 if len(moved):
-                    moved[frame, state] = (1.0 if move > stay else odds) / (1 + odds)
+                    moved[frame, state] = arriving / factor[state]
+                if factor[state] > _LARGEST_FACTOR:
+                    alpha[state] += math.log(factor[state])
+                    factor[state] = 1.0
             alpha[0] += log_stay[0] + emissions[frame, 0]
+        for state in range(n_states):
+            alpha[state] += math.log(factor[state])
         reached = min(n_states, length)
         first, peak, total = reached - 1 if complete else 0, -np.inf, 0.0
         for state in range(first, reached):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Mapping
 from typing import Any, Self
 
@@ -122,7 +123,7 @@ class BakisHMMClassifier(ClassifierMixin, GaussianScorer):
     @threaded
     def score_samples(self, X: Any) -> np.ndarray:
         """The log-likelihood per frame under each class, of shape (n_recordings, n_classes)."""
-        return self._per_frame(self._batch(X).audible())
+        return self._batch(X).map_audible(self._per_frame)
 
     def decision_function(self, X: Any) -> np.ndarray:
         """The log posterior of each class, up to a constant. For two classes, the log odds of ``classes_[1]``."""
@@ -156,25 +157,28 @@ class BakisHMMClassifier(ClassifierMixin, GaussianScorer):
 
     @threaded
     def _joint(self, X: Any) -> np.ndarray:
-        sequences = self._batch(X).audible()
-        weights = np.minimum(sequences.lengths, _INDEPENDENT_FRAMES)[:, None]
-        joint = weights * self._per_frame(sequences) + np.log(self.priors_)
-        return joint if self._background is None else decide_silence(joint, sequences.lengths == 0, self._background)
+        def joint(sequences: Sequences) -> np.ndarray:
+            weights = np.minimum(sequences.lengths, _INDEPENDENT_FRAMES)[:, None]
+            scores = weights * self._per_frame(sequences) + np.log(self.priors_)
+            if self._background is not None:
+                decide_silence(scores, sequences.lengths == 0, self._background)
+            return scores
+
+        return self._batch(X).map_audible(joint)
 
     def _per_frame(self, sequences: Sequences) -> np.ndarray:
-        def score(part: Sequences) -> np.ndarray:
-            emissions, first, totals = self.states_.log_densities(part.values), 0, []
-            for model in self.models_.values():
-                own = emissions[:, first : first + len(model)]
-                totals.append(model.log_likelihoods(own, part.bounds[:-1], part.bounds[1:]))
-                first += len(model)
-            return np.transpose(totals) / np.maximum(part.lengths, 1)[:, None]
-
-        return np.concatenate(thread_map(score, sequences.parts()))
+        """The log-likelihood per frame of each sequence under each class."""
+        emissions, first, totals = self.states_.log_densities(sequences.values), 0, []
+        for model in self.models_.values():
+            own = emissions[:, first : first + len(model)]
+            totals.append(model.log_likelihoods(own, sequences.bounds[:-1], sequences.bounds[1:]))
+            first += len(model)
+        return np.transpose(totals) / np.maximum(sequences.lengths, 1)[:, None]
 
     def processor(self, hop_length: float | None) -> Processor:
+        """A block processor from feature frames to each class's log density, averaged over ``window``."""
         windows, labels = Windows.of(self.window, None, hop_length), tuple(self.models_)
-        bank = Mixtures.stack([model.pooled() for model in self.models_.values()])
+        bank = _pooled(*self.models_.values())
 
         def score(frames: Frames) -> Frames:
             return frames.with_values(bank.log_densities(frames.values), labels, self._background)
@@ -197,3 +201,9 @@ class BakisHMMClassifier(ClassifierMixin, GaussianScorer):
         if not isinstance(self.priors, str | None) or self.priors not in (None, "empirical"):
             raise ValueError(f'priors must be None, "empirical" or a dict by class, got {self.priors!r}.')
         return counts if self.priors else np.ones(len(labels))
+
+
+@functools.lru_cache(maxsize=8)  # every recording gets a processor of its own, but they share the Gaussians
+def _pooled(*models: BakisHMM) -> Mixtures:
+    """For each model, the density of a frame whose state is unknown."""
+    return Mixtures.stack([model.pooled() for model in models])

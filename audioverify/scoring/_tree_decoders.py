@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 
 import numpy as np
@@ -31,9 +32,13 @@ class _Emissions:
         return frames.with_values(densities, ())
 
 
+# Every recording gets a decoder of its own, but they share the Gaussians.
+_emissions_of = functools.lru_cache(maxsize=8)(_Emissions)
+
+
 def window_decoder(tree: Node, classes: tuple[Label, ...], background: int, windows: Windows) -> Processor:
     """Each frame goes down the tree, at each node to the child whose HMM best explains the window around it."""
-    emissions = _Emissions(tree)
+    emissions = _emissions_of(tree)
 
     def decide(frames: Frames) -> Frames:
         starts, stops = windows.stretches(len(frames))
@@ -52,7 +57,7 @@ def viterbi_decoder(
     tree: Node, classes: tuple[Label, ...], background: int, hop_length: float, cost: float, delay: float
 ) -> Processor:
     """One path through the classes' HMMs. A class leans on its group, and pays wherever a group above it loses."""
-    emissions = _Emissions(tree)
+    emissions = _emissions_of(tree)
     groups = [node for node in emissions.models if node.children]
 
     def gated(frames: Frames) -> Frames:

@@ -157,6 +157,7 @@ class TwoClassGMMVerifier(ClassifierMixin, Verifier):
             self.eer_ = self.window_eer_ = None
         return self
 
+    @threaded
     def score_samples(self, X: Any) -> np.ndarray:
         """Each recording's mean log-likelihood ratio of target over background; at ``threshold_`` it is target."""
         batch = self._batch(X)
@@ -164,17 +165,18 @@ class TwoClassGMMVerifier(ClassifierMixin, Verifier):
             self._check_background("score_samples is high for the target")
         return self._mean_ratios(batch)
 
+    @threaded
     def decision_function(self, X: Any) -> np.ndarray:
         """The distance from the threshold, positive for ``classes_[1]`` as everywhere in scikit-learn."""
         margins = self._mean_ratios(self._batch(X)) - self.threshold_
         return -margins if self._background_code else margins
 
+    @threaded
     def predict(self, X: Any) -> np.ndarray:
         """The class of each recording."""
         is_target = self._mean_ratios(self._batch(X)) >= self.threshold_
         return self.classes_[is_target ^ self._background_code]
 
-    @threaded
     def _mean_ratios(self, batch: Batch) -> np.ndarray:
         check_is_fitted(self, "threshold_")
         if_silent = min(self.threshold_, 0) - 1

@@ -60,7 +60,21 @@ def fit_row(n_frames, size):
     return row(name, lambda: ours.fit(halves, [0, 1]), {"GaussianMixture": fit_peers})
 
 
+def verifier_row():
+    """Many short arrays through the estimator, against the peer on the same frames already joined."""
+    values = cepstra(600 * 200)[:, :13].astype(float)
+    X, y = np.split(values, 600), np.arange(600) % 2
+    ours = TwoClassGMMVerifier(n_components=16, threshold=0).fit(X, y)
+    peers = [GaussianMixture(16, covariance_type="diag", random_state=0).fit(values[at::20]) for at in (0, 1)]
+    return row(
+        "Verifier scores, 600 x 200 frames of 13 float64, 2 x 16 Gaussians",
+        lambda: ours.score_samples(X),
+        {"GaussianMixture": lambda: peers[1].score_samples(values) - peers[0].score_samples(values)},
+    )
+
+
 def mixture_rows(folder, corpus):
+    yield verifier_row()
     for size in (16, 64):
         yield from engine_rows(cepstra(200_000), size)
     for n_frames, size in [(1000, 4), (50_000, 16), (2_000_000, 16)]:
@@ -87,8 +101,8 @@ def left_right(kind, n_components, implementation, start):
     return peer
 
 
-def classifier_rows(shape, n_sequences, length, kind, n_components):
-    values = cepstra(n_sequences * length)
+def classifier_rows(shape, n_sequences, length, kind, n_components, values=None):
+    values = cepstra(n_sequences * length) if values is None else values
     X, y = np.split(values, n_sequences), np.arange(n_sequences) * 2 // n_sequences
     ours = BakisHMMClassifier(
         n_states=N_STATES, n_components=n_components, covariance_type=kind, max_iter=N_ITER, tol=0
@@ -115,6 +129,8 @@ def classifier_rows(shape, n_sequences, length, kind, n_components):
 
 
 def hmm_rows(folder, corpus):
+    narrow = cepstra(600 * 200)[:, :13].astype(float)
+    yield from classifier_rows("600 x 200 frames of 13 float64", 600, 200, "diag", 1, narrow)
     for shape in [("1,000 x 50 frames", 1000, 50), ("4 x 30,000 frames", 4, 30_000)]:
         for kind, n_components in [("diag", 1), ("full", 1), ("diag", 4)]:
             yield from classifier_rows(*shape, kind, n_components)
