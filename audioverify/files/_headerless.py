@@ -32,9 +32,9 @@ def headerless_table(rows: Sequence[int], columns: list[list[str]], delimiter: s
     columns = columns + [[""] * len(rows)] * ((onset or 0) + 3 - len(columns))
     if onset is None:
         return _list_of_recordings(rows, columns, delimiter)
-    if onset == 0:
-        n_titles = next((row for row in range(len(rows)) if not _is_title(_cells(columns, row))), 0)
-        rows, columns = rows[n_titles:], [cells[n_titles:] for cells in columns] if n_titles else columns
+    n_titles = next((row for row in range(len(rows)) if not _is_title(_cells(columns, row))), 0)
+    if n_titles and (onset == 0 or names_file(_cells(columns, n_titles))):  # else a title may be a recording's name
+        rows, columns = rows[n_titles:], [cells[n_titles:] for cells in columns]
     bands: dict[str, list[str]] = {}
     if onset == 0 and _FREQUENCY_ROW in columns[0]:
         rows, columns, bands = _without_frequency_rows(rows, columns)

@@ -351,6 +351,7 @@ def test_one_recording_is_chosen_by_name(saved):
         ("start,end,label,low_freq,high_freq\n0,1,a,900,300", 2, "high frequency is below"),
         (FEW_SHOT + "\np.wav,4,5,PSO,NEG", 5, "OWL must be POS, NEG or UNK"),
         (FEW_SHOT + "\np.wav,,,POS,NEG", 5, "onset is missing"),
+        ("name,start,stop\na,1,2\nb,3,4\nTotal,4,6", 4, "row of totals"),
         (TEXTGRID[:-12], 23, "cut short"),
         ('0,1,a\n2,3,"b\n4,5,c', 2, "quotes"),
         ("onset,offset,label,Label\n0,1,a,b", 1, "two columns"),

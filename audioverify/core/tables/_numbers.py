@@ -20,6 +20,7 @@ _GROUPED = re.compile(
 )
 _CLOCK = re.compile(r"\d{1,9}(?::[0-5]?\d){1,2}(?:[.,]\d*)?")
 _UNIT = re.compile(r"(.*\d) ?([a-z]+|%)")
+_PUNCTUATION = str.maketrans("\u2212\uff0e\uff0c\uff1a", "-.,:")  # the minus sign, and full-width marks
 _MISSING = {"", "-", "na", "n/a", "#n/a", "nan", "none", "null"}
 _UNITS = {"score": {"%": Fraction(1, 100)}, "low": FREQUENCY_UNITS, "high": FREQUENCY_UNITS}
 _ADVICE = {
@@ -73,7 +74,7 @@ def _in_unit(value: Any, unit: Fraction) -> Any:
 
 
 def _without_unit(cell: Any, units: Mapping[str, Fraction]) -> tuple[str, Fraction | None]:
-    text = " ".join(str(cell).lower().replace("\u2212", "-").split())
+    text = " ".join(str(cell).lower().translate(_PUNCTUATION).split())
     if len(text) > 400:
         return text[:60] + "...", None
     match = _UNIT.fullmatch(text) if not text[-1:].isdigit() else None

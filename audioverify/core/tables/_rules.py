@@ -138,6 +138,8 @@ def _timed_rows(
 ) -> np.ndarray:
     """The positions of the rows that have times, after a check that each of the others has a reason."""
     is_timed = (onset >= 0) & (onset <= offset) & np.isfinite(offset)
+    if str(labels[-1]).lower() in ("total", "sum") and len(onset) > 1 and np.isclose(onset[-1], np.nansum(onset[:-1])):
+        raise RowError(table.rows[-1], "it looks like a spreadsheet's row of totals, and is no event. Delete it.")
     lists_types = {"name", "startseconds", "stopseconds"} <= set(map(plain_name, table.names))  # DAS, used or not
     for row in np.flatnonzero(~is_timed).tolist():
         has_onset, has_offset = ~np.isnan([onset[row], offset[row]])
@@ -149,7 +151,7 @@ def _timed_rows(
         cells = [str(column[row]).strip() for column in table.columns]
         is_listed = names[row] and labels[row] == "" and not cells[columns["onset"].position][:1].isdigit()
         is_unused = lists_types and not offset[row] > 0
-        has_reason = not any(cells) or is_unused or (is_listed and not has_offset and "POS" not in cells)
+        has_reason = table.is_blank(row) or is_unused or (is_listed and not has_offset and "POS" not in cells)
         if has_onset or not has_reason:
             lacking = "offset" if has_onset else "file offset" if "file offset" in columns else "onset"
             raise RowError(table.rows[row], f"its {lacking} is missing.")
@@ -189,13 +191,14 @@ def _refuse_running_times(table: Table, rows: np.ndarray, names: list[str], onse
 
 def _verdicts(table: Table, columns: Columns) -> dict[str, list[str]]:
     """POS, NEG or UNK for each class and row, if the table has a column per class as DCASE's few-shot tables do."""
-    positions = [columns["label"].position] if "label" in columns else range(len(table.names))
-    verdicts = {}
-    for position in positions:
-        if str(next(filter(None, table.columns[position]), "")).strip().upper() in ("POS", "NEG", "UNK"):
-            verdicts[table.names[position].strip()] = [str(cell).upper() for cell in table.texts(position)]
     if "label" in columns and "label" in find_columns([table.names[columns["label"].position]]):
         return {}  # a usual column of labels, in which these are classes like any other
+    taken = {column.position for field, column in columns.items() if field != "label"}
+    verdicts = {}
+    for position in [columns["label"].position] if "label" in columns else range(len(table.names)):
+        cells = [] if position in taken else [str(cell).upper() for cell in table.texts(position)]
+        if not {"POS", "NEG", "UNK"}.isdisjoint(cells):
+            verdicts[table.names[position].strip()] = cells
     for label, cells in verdicts.items():
         for number, cell in zip(table.rows, cells, strict=True):
             if cell not in ("POS", "NEG", "UNK", ""):

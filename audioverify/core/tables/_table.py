@@ -50,7 +50,7 @@ class Table:
         return list(map(changed.get, cells, cells)) if changed else cells
 
     def is_blank(self, position: int) -> bool:
-        return not any(str(column[position]).strip() for column in self.columns)
+        return not any(str(column[position]).strip(" \t-") for column in self.columns)
 
     def _clean(self, cell: str, names_file: bool) -> str:
         text = cell if names_file or cell.isascii() else composed(cell.translate(_INVISIBLE))
