@@ -6,36 +6,36 @@ from argparse import Namespace
 
 from ..audio import duration
 from ..base import setting_of
-from ..core import Event, check_number
+from ..core import BACKGROUND, check_number
 from ..metrics import detection_report
-from ..storage import load_model
-from ._folder import load_examples
+from ._examples import load_examples
 from ._messages import Indexing, say
+from ._models import classes_by_name, load_detector
+from ._outputs import StandardOutput
 
 
 def run(options: Namespace) -> int:
     check_number(options.collar, "--collar", at_least=0)
-    model = load_model(options.model)
-    X, y = load_examples(options)
+    check_number(options.iou, "--iou", above=0, at_most=1, optional=True)
+    model = load_detector(options)
+    X, y = load_examples(options, model)
     indexing = Indexing(model, X, options)
     truth, found = dict(zip(X, y, strict=True)), dict(indexing)
     if not found:
-        raise ValueError(f"None of the recordings in {options.folder} could be read.")
+        raise ValueError(f"None of the recordings in {', '.join(map(str, options.folders))} could be read.")
     if indexing.status:
         say(f"warning: the report covers only {len(found)} of {len(X)} recordings.")
-    background = options.background or setting_of(model, "background_")
-    # Folders and tables give labels as text, also where the model's are numbers.
+    background = classes_by_name(model).get(options.background, options.background)
+    if background is None:
+        background = setting_of(model, "background_")
     report = detection_report(
-        [truth[path] if isinstance(truth[path], str) else _as_text(truth[path]) for path in found],
-        [_as_text(events) for events in found.values()],
+        [truth[path] for path in found],
+        list(found.values()),
         collar=options.collar,
         offsets=not options.ignore_offsets,
+        iou=options.iou,
         durations=[duration(path) for path in found],
-        background=None if background is None else str(background),
+        background=BACKGROUND if background is None else background,
     )
-    print(report, flush=True)
+    StandardOutput().write(report + "\n")
     return indexing.status
-
-
-def _as_text(events: list[Event]) -> list[Event]:
-    return [event._replace(label=str(event.label)) for event in events]

@@ -41,7 +41,7 @@ def listen(model: Any, options: Namespace) -> None:
             if event in ongoing and not (options.at_onset or options.quiet):
                 say(f"{event.label} began at {event.onset:.2f} s")
 
-    with Table(options, []) as table:
+    with Table(options, [], model) as table:
         try:
             for block in _blocks(sys.stdin.buffer, SAMPLE_TYPES[options.sample_format or "s16le"], n_channels):
                 with uninterrupted():

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import importlib
+import io
 import os
 import signal
+import sys
 import warnings
 from collections.abc import Sequence
 
@@ -32,6 +34,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     >>> main(["evaluate", "lost.model", "recordings"])
     2
     """
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a table is UTF-8 wherever it goes, but a terminal keeps its own
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
     options = make_parser().parse_args(argv)
     on_termination = signal.signal(signal.SIGTERM, signal.default_int_handler)  # a service stops as by Ctrl-C
     try:
@@ -40,7 +44,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             warnings.filterwarnings("ignore", module="joblib")  # it remarks on the tasks that an early end cancels
             return importlib.import_module(f"._{options.command}", __package__).run(options)
     except BrokenPipeError:
-        os._exit(_CLOSED_PIPE)  # a normal exit would flush into the pipe again
+        os._exit(_CLOSED_PIPE)  # a normal exit would wait for threads that are deep in a file
     except (ImportError, OSError, ValueError) as error:
         say_error(error)
         return USER_ERROR

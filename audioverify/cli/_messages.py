@@ -28,6 +28,10 @@ def say_error(error: Exception) -> None:
         say(f"error: {error}")
 
 
+def say_unread(path: Path, error: Exception) -> None:
+    say(f"error: {error}" if str(path) in str(error) else f"error: {path}: {error}")
+
+
 class Indexing:
     """The events of each file that can be read, as it finishes. The others are reported."""
 
@@ -39,9 +43,12 @@ class Indexing:
         self.status = SUCCESS
 
     def __iter__(self) -> Iterator[tuple[Path, list[Event]]]:
-        for path, events, error in self._results:
-            if error is None:
-                yield path, events
-            else:
-                say(f"error: {error}" if str(path) in str(error) else f"error: {path}: {error}")
-                self.status = BAD_RECORDINGS
+        from ..core import threads
+
+        with threads(None):  # throughout, or else BLAS's threads wake and spin between files
+            for path, events, error in self._results:
+                if error is None:
+                    yield path, events
+                else:
+                    say_unread(path, error)
+                    self.status = BAD_RECORDINGS

@@ -3,36 +3,65 @@
 from __future__ import annotations
 
 from argparse import Namespace
+from collections import Counter
 from typing import Any
+
+from sklearn.pipeline import make_pipeline
 
 import audioverify
 
-from ..storage import save_model
-from ._arguments import PRESETS
-from ._folder import load_examples
+from ..core import BACKGROUND
+from ..labels import labels_in
+from ..storage import load_model, save_model
+from ._examples import load_examples
 from ._messages import SUCCESS, say
 from ._outputs import check_output
 
 
 def run(options: Namespace) -> int:
-    X, y = load_examples(options)
+    start = _start(options) if options.start else None
+    X, y = load_examples(options, start, (options.background or BACKGROUND) if options.preset == "anomaly" else None)
     check_output(options.output, X, options.overwrite)
+    counts = Counter(str(label) for item in y for label in labels_in(item))
+    if not (start or options.preset) and counts.keys() <= {options.background or BACKGROUND}:
+        raise ValueError("There are no examples of a sound to find. To learn normal sound alone, use --preset anomaly.")
     if not options.quiet:
-        say(f"training on {len(X)} recordings")
-    save_model(_model(options).fit(X, y), options.output)
+        examples = ", ".join(f"{count} of {label}" for label, count in counts.most_common(10))
+        say(f"training on {len(X)} recordings" + (f", with examples: {examples}" if examples else ""))
+    save_model((start or _new_model(options)).fit(X, y), options.output)
     if not options.quiet:
         say(f"saved {options.output}")
     return SUCCESS
 
 
-def _model(options: Namespace) -> Any:
-    if options.preset:
-        pipeline = getattr(audioverify.presets, PRESETS[options.preset])(background=options.background)
-        pipeline[1].set_params(random_state=options.seed)
-        return pipeline
-    return audioverify.EventDetector(
-        false_alarms_per_hour=options.false_alarms_per_hour,
-        background=options.background,
-        progress=not options.quiet,
-        random_state=options.seed,
-    )
+def _start(options: Namespace) -> Any:
+    """The detector to go on from. It keeps the settings that are not given again."""
+    if options.preset or options.background:
+        raise ValueError("--from goes with neither --preset nor --background: the model has its own.")
+    detector = load_model(options.start)
+    if not isinstance(detector, audioverify.EventDetector):
+        raise ValueError(f"Only an EventDetector can go on learning, and {options.start} holds none. Train it anew.")
+    detector.set_params(warm_start=True, progress=not options.quiet)
+    if options.false_alarms_per_hour is not None:
+        detector.set_params(false_alarms_per_hour=options.false_alarms_per_hour, event_cost=None)
+    return detector if options.seed is None else detector.set_params(random_state=options.seed)
+
+
+def _new_model(options: Namespace) -> Any:
+    seed, background = options.seed or 0, options.background
+    if options.preset is None:
+        return audioverify.EventDetector(
+            false_alarms_per_hour=options.false_alarms_per_hour,
+            background=background,
+            progress=not options.quiet,
+            random_state=seed,
+        )
+    if options.preset == "anomaly":
+        verifier = audioverify.OneClassGMMVerifier(background=background)
+        pipeline = make_pipeline(audioverify.MFCCTransformer(), verifier, audioverify.DurationDecoder())
+    elif options.preset == "verifier":
+        pipeline = audioverify.presets.two_class_verifier(background=background)
+    else:
+        pipeline = audioverify.presets.ait_detector(background=background)
+    pipeline[1].set_params(random_state=seed)
+    return pipeline

@@ -1,6 +1,7 @@
 """Annotation files and folders of recordings, in and out."""
 
 from ._atomic import atomic_write
+from ._clips import write_clips
 from ._folder import load_folder
 from ._read import read_events, read_events_by_recording
 from ._write import format_of, write_events, write_events_by_recording
@@ -14,6 +15,7 @@ __all__ = [
     "load_folder",
     "read_events",
     "read_events_by_recording",
+    "write_clips",
     "write_events",
     "write_events_by_recording",
 ]

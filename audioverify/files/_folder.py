@@ -10,18 +10,23 @@ from typing import Any
 
 from .. import audio
 from ..core import BACKGROUND, Label
-from ..core.tables import Marks, composed
+from ..core.tables import Marks
 from ..labels import ROUNDING
 from ..labels._tables import as_item
+from ._clips import class_of
 from ._matching import Found, by_file_name, from_elsewhere, from_table_in, named_by
-from ._names import CLIP_NAME, annotated_names, some
+from ._names import annotated_names, some
 from ._read import read_marks
+
+# A folder of such a name, if it is the only one, is no class: its annotations are most likely elsewhere.
+_NO_CLASSES = {"audio", "audios", "clips", "data", "files", "flac", "mp3", "raw", "recordings", "sounds", "wav", "wavs"}
 
 
 def load_folder(
     path: str | os.PathLike,
     *,
     annotations: str | os.PathLike | None = None,
+    unlabelled: Label = None,
     label_column: str | None = None,
     default_label: Label = None,
     encoding: str | None = None,
@@ -40,6 +45,9 @@ def load_folder(
     annotations : path, optional
         A folder of annotation files, or one table, if they are not with the recordings. Recordings that have none
         there are left out, with a warning.
+    unlabelled : label, optional
+        The label of recordings that are in no class folder, where there are no annotations. Without it, they are an
+        error.
     label_column, default_label, encoding
         As for :func:`read_events`.
 
@@ -65,14 +73,14 @@ def load_folder(
     folder = Path(path).expanduser()
     if folder.is_file() and annotations is None and annotated_names(folder):
         return _examples(named_by(folder, read))
-    recordings = find_recordings(folder)
+    recordings = _find_recordings(folder)
     if annotations is not None:
         return _examples(from_elsewhere(recordings, folder, Path(annotations).expanduser(), read))
     files = [file for parent in {recording.parent for recording in recordings} for file in parent.iterdir()]
     found = by_file_name(recordings, files, lambda recording, file: file.parent == recording.parent, read)
     found = found or from_table_in(folder, recordings, read)
     if not found:
-        return recordings, _classes(recordings, folder)
+        return recordings, _classes(recordings, folder, unlabelled)
     if lacking := [recording for recording in recordings if recording not in found]:
         raise ValueError(
             f"{len(lacking)} of {len(recordings)} recordings have no annotations: {some(lacking)}. Add a file beside "
@@ -82,7 +90,7 @@ def load_folder(
     return _examples(found)
 
 
-def find_recordings(folder: Path) -> list[Path]:
+def _find_recordings(folder: Path) -> list[Path]:
     """The recordings below a folder, which must have some."""
     if not folder.is_dir():
         raise (NotADirectoryError if folder.exists() else FileNotFoundError)(f"There is no folder {folder}.")
@@ -92,24 +100,25 @@ def find_recordings(folder: Path) -> list[Path]:
     return recordings
 
 
-def _classes(recordings: list[Path], folder: Path) -> list[str]:
-    if loose := [recording for recording in recordings if recording.parent == folder]:
+def _classes(recordings: list[Path], folder: Path, unlabelled: Label) -> list[Label]:
+    """The class of each recording, which is the name of its top folder."""
+    tops = {recording: recording.relative_to(folder).parts[0] for recording in recordings if recording.parent != folder}
+    if len(tops) == len(recordings) and len(names := set(tops.values())) == 1 and names.pop().lower() in _NO_CLASSES:
+        tops = {}
+    if unlabelled is None and not tops and folder.name.lower() == BACKGROUND:
+        unlabelled = folder.name
+    loose = [recording for recording in recordings if recording not in tops]
+    if loose and unlabelled is None and loose[0].parent != folder:
+        raise ValueError(
+            f"All recordings are in {folder / loose[0].relative_to(folder).parts[0]}, and have no annotation files "
+            "beside them. Add those, or sort them into a folder for each class."
+        )
+    if loose and unlabelled is None:
         raise ValueError(
             f"These recordings are in no class folder and have no annotation file beside them: {some(loose)}. "
             f"Move each into a folder named after its class, or add a file such as {loose[0].stem}.txt."
         )
-    labels = [composed(recording.relative_to(folder).parts[0]) for recording in recordings]
-    if len(set(labels)) == 1 and not _are_clips(recordings, labels[0]):  # most likely an "audio" folder
-        raise ValueError(
-            f"All recordings are in {folder / labels[0]}, and have no annotation files beside them. "
-            "Add those, or a folder for each further class, such as background."
-        )
-    return labels
-
-
-def _are_clips(recordings: list[Path], label: str) -> bool:
-    """Whether one folder alone is surely a class, as after a review that found all clips right, or all wrong."""
-    return label.lower() == BACKGROUND or all(CLIP_NAME.fullmatch(recording.name) for recording in recordings)
+    return [class_of(tops[recording], recording) if recording in tops else unlabelled for recording in recordings]
 
 
 def _examples(found: Found) -> tuple[list[Path], list[Any]]:

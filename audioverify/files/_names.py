@@ -10,8 +10,6 @@ from pathlib import Path, PureWindowsPath
 from ..audio import AUDIO_SUFFIXES
 from ..core.tables import composed
 
-CLIP_NAME = re.compile(r".+_\d+\.\d{3}-\d+\.\d{3}s\.wav")  # as write_clips names a detection
-
 # Raven calls the table of night.wav night.Table.1.selections.txt.
 _ANNOTATION_NAME = re.compile(
     r"([^.].*?)(?:(?:\.Table\.\d+)?\.selections\.txt|\.(?:txt|csv|tsv|lab|ann|rttm|jsonl|textgrid))", re.IGNORECASE

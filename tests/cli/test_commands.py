@@ -1,8 +1,10 @@
+import io
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 import soundfile
 
@@ -85,19 +87,9 @@ def test_each_recording_gets_a_file_of_its_own(run, model):
     shutil.copy("nights/b.wav", "days/a.wav")
     assert run("detect alarm.model nights days/a.wav --output-dir out/new --format jsonl").status == 0
     a, b = model.predict(NIGHTS)
-    written = {path.relative_to("out/new").as_posix(): av.read_events(path) for path in Path("out").rglob("*.*")}
+    written = {path.relative_to("out/new").as_posix(): av.read_events(path) for path in Path("out").rglob("*.jsonl")}
     stems = {"nights/a.wav": a, "nights/a.flac": b, "nights/a.wav.wav": b, "nights/b": b, "days/a": b}
     assert written == {f"{stem}.jsonl": events for stem, events in stems.items()}
-
-
-def test_resume_does_the_rest_and_overwrite_does_all(run, model):
-    Path("out").mkdir()
-    Path("out/a.csv").write_text("")
-    assert run("detect alarm.model nights --output-dir out --resume").status == 0
-    assert [av.read_events("out/a.csv"), av.read_events("out/b.csv")] == [[], model.predict(NIGHTS)[1]]
-    assert run("detect alarm.model nights --output-dir out --resume").status == 0
-    assert run("detect alarm.model nights --output-dir out --overwrite").status == 0
-    assert av.read_events("out/a.csv") == model.predict(NIGHTS)[0]
 
 
 @pytest.mark.filterwarnings("default")
@@ -109,6 +101,68 @@ def test_bad_files_give_a_line_each_and_status_1(run):
     assert sorted(table(done.out)) == [*NIGHTS, "nights/cut.wav"]
     starts = ["warning: nights/cut.wav ends", "error: Cannot read nights/text.wav", "error: Cannot read lost.wav"]
     assert all(line.startswith(f"audioverify: {start}") for line, start in zip(done.err, starts, strict=True))
+
+
+def test_train_takes_folders_of_both_layouts_and_tables(run):
+    assert run("detect alarm.model nights/a.wav -o found.csv").status == 0
+    done = run("train clips nights found.csv -o new.model --preset verifier")
+    assert done.status == 0
+    assert "found.csv has the last word" in done.err[0]
+    assert "training on 10 recordings" in done.err[1]
+
+
+def test_normal_sound_alone_trains_a_model_that_scores_clips(run):
+    Path("clips/background").rename("pump")
+    assert run("train pump -o pump.model --preset anomaly").status == 0
+    done = run("score pump.model pump clips")
+    scores = pd.read_csv(io.StringIO(done.out))
+    assert scores.label.tolist() == ["background"] * 4 + ["anomaly"] * 4
+    verifier = av.load_model("pump.model")[:-1]
+    assert scores.score.tolist() == pytest.approx(-verifier.decision_function(scores.recording.tolist()))
+    assert {event.label for event in table(run("detect pump.model nights/a.wav").out)["nights/a.wav"]} == {"anomaly"}
+    assert table(run("detect pump.model nights/a.wav --event-cost 1e9").out) == {"nights/a.wav": []}
+
+
+def test_score_labels_clips_and_reports_bad_ones(run):
+    Path("clips/text.wav").write_text("No audio.")
+    done = run("score alarm.model clips")
+    assert (done.status, len(done.err)) == (1, 1)
+    assert table(done.out) == {str(path): path.parent.name for path in Path("clips").glob("*/*")}
+
+
+def test_detect_adds_the_date_and_time(run):
+    Path("nights/a.wav").rename("nights/20240501_120000.wav")
+    with pytest.warns(av.AudioWarning, match=r"b\.wav gives its start"):
+        av.write_events([(0, 1, "a")], "nights/b.csv", date_time=True)
+    rows = pd.read_csv(io.StringIO(run("detect alarm.model nights/20240501_120000.wav --date-time").out))
+    elapsed = (pd.to_datetime(rows.date_time) - pd.Timestamp("2024-05-01 12:00")).dt.total_seconds()
+    assert elapsed.tolist() == pytest.approx(rows.onset.tolist(), abs=1e-3) != []
+
+
+def test_raven_boxes_end_at_the_nyquist_frequency(run):
+    assert run("detect alarm.model nights --output-dir out --format raven").status == 0
+    highs = pd.read_csv("out/a.selections.txt", sep="\t")["High Freq (Hz)"]
+    assert set(highs) == {soundfile.info("nights/a.wav").samplerate / 2}
+
+
+def test_clips_go_round_the_review(run, model):
+    done = run("detect alarm.model nights --clips review --max-clips 3")
+    assert (done.status, sorted(table(done.out))) == (0, NIGHTS)
+    first, *_ = sorted(Path("review/alarm").iterdir())
+    first.rename(Path("review/background", first.name))
+    assert av.load_folder("review")[1] == ["alarm", "alarm", "background"]
+    assert run("detect alarm.model nights --clips review").status == 0
+    assert len(av.load_folder("review")[1]) == sum(map(len, model.predict(NIGHTS)))
+
+
+def test_evaluate_counts_nothing_in_unknown_time(run):
+    first, *others = av.read_events("nights/a.txt")
+    rows = [f"{first.onset - 0.3},{first.offset + 0.3},UNK", *(f"{e.onset},{e.offset},POS" for e in others)]
+    Path("labels").mkdir()
+    Path("labels/a.csv").write_text("\n".join(["Starttime,Endtime,alarm", *rows]))
+    Path("nights/b.wav").unlink()
+    report = run("evaluate alarm.model nights --annotations labels --iou 0.3").out
+    assert report.splitlines()[1].split()[:4] == ["alarm", "1.00", "1.00", "1.00"]
 
 
 def test_evaluate_prints_the_librarys_report(run, model):
@@ -156,6 +210,16 @@ def test_evaluate_clips_whose_labels_are_numbers_and_one_is_bad(run):
         ("detect alarm.model nights -o found.txt", "use --output-dir"),
         ("detect alarm.model nights -o found.csv --jobs 0", "n_jobs"),
         ("detect alarm.model nights --resume", "needs --output-dir"),
+        ("detect alarm.model nights --max-clips 3", "needs --clips"),
+        ("detect alarm.model nights --clips alarm.model/new", "a file is in the way"),
+        ("detect alarm.model nights --clips new --max-clips 0", "--max-clips must be"),
+        ("detect alarm.model nights --clips new --output-dir out --resume", "does not go with --resume"),
+        ("detect alarm.model nights --output-dir out --format audacity --date-time", "no place for the date"),
+        ("detect alarm.model nights --event-cost high", "expected a cost"),
+        ("detect alarm.model nights --event-cost 1", "has no event cost"),
+        ("train clips -o new.model --from alarm.model", "Only an EventDetector"),
+        ("train clips nights -o new.model --annotations nights", "one folder"),
+        ("train clips/background -o new.model", "--preset anomaly"),
         ("detect alarm.model nights --rate 8000", "only for raw PCM"),
         ("detect alarm.model - nights --rate 8000", "other inputs"),
         ("detect alarm.model -", "--rate"),

@@ -1,0 +1,65 @@
+"""``audioverify score``."""
+
+from __future__ import annotations
+
+import csv
+from argparse import Namespace
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.base import is_outlier_detector
+from sklearn.pipeline import make_pipeline
+
+from ..base import setting_of, steps_of
+from ..core import BACKGROUND, Label
+from ..core.tables import guard
+from ..detection import list_files
+from ..storage import load_model
+from ._messages import BAD_RECORDINGS, SUCCESS, say_unread
+from ._outputs import StandardOutput
+
+Verdict = tuple[Label, float | None]
+
+
+def run(options: Namespace) -> int:
+    judge, files = _judge(load_model(options.model)), list_files(options.inputs)
+    if not files:
+        raise ValueError("There are no recordings to score.")
+    writer, status = csv.writer(StandardOutput(), lineterminator="\n"), SUCCESS
+    writer.writerow(["recording", "label", "score"])
+    for file in files:
+        try:
+            label, score = judge(file)
+        except (OSError, ValueError) as error:
+            if len(files) == 1:
+                raise
+            say_unread(file, error)
+            status = BAD_RECORDINGS
+        else:
+            writer.writerow([guard(str(file)), guard(label) if isinstance(label, str) else label, score])
+    return status
+
+
+def _judge(model: Any) -> Callable[[Path], Verdict]:
+    """What gives a clip its label and score, for each kind of model."""
+    steps = steps_of(model)
+    if len(steps) > 1 and hasattr(steps[-1], "event_processor") and hasattr(steps[-2], "decision_function"):
+        steps = steps[:-1]  # a verifier judges whole clips itself, with a threshold that is made for them
+        model = make_pipeline(*steps)
+    background = setting_of(model, "background_")
+    background = BACKGROUND if background is None else background
+
+    def judge(file: Path) -> Verdict:
+        if is_outlier_detector(steps[-1]):
+            score = -float(model.decision_function([file])[0])
+            return "anomaly" if score > 0 else background, score
+        [found] = model.predict([file])
+        if isinstance(found, list):
+            best = max(found, key=lambda event: event.score, default=None)
+            return (background, None) if best is None else (best.label, best.score)
+        method = getattr(model, "decision_function", None) or getattr(model, "predict_proba", None)
+        return found, None if method is None else float(np.max(method([file])))
+
+    return judge
