@@ -1,17 +1,17 @@
 """Audio in: files and arrays, read, mixed down and resampled in blocks."""
 
+from ._folders import AUDIO_SUFFIXES, find_audio
+from ._mixer import Channels, check_channels
 from ._recordings import (
-    AUDIO_SUFFIXES,
     Recording,
     check_recordings,
     duration,
-    find_audio,
     is_path,
     open_recording,
     sample_rates,
     with_rate,
 )
-from ._sampler import Channels, Sampler, check_channels, cut_event, read_audio, warn_narrow_band
+from ._sampler import Sampler, cut_event, read_audio, read_blocks, warn_narrow_band
 from ._source import MAX_CHANNELS, AudioWarning, Source, check_rate
 from ._start_time import start_time
 
@@ -32,6 +32,7 @@ __all__ = [
     "is_path",
     "open_recording",
     "read_audio",
+    "read_blocks",
     "sample_rates",
     "start_time",
     "warn_narrow_band",

@@ -1,120 +1,196 @@
-"""The sound tracks of MP4, M4A, MKV and other containers, through PyAV."""
+"""Decoding through FFmpeg: the sound tracks of MP4, MKV and other containers, and what libsndfile cannot read."""
 
 from __future__ import annotations
 
-import warnings
+import io
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from functools import cache, partial
+from contextlib import closing, suppress
 from itertools import chain, islice
-from pathlib import Path
 from typing import Any
 
-import numpy as np
+from ._source import Blocks, Source, warn_damaged, warn_ends_early
+from ._splicing import Piece, as_blocks, silence
 
-from ._source import AudioWarning, Blocks, Source, warn_ends_early
-
-CONTAINER_SUFFIXES = frozenset(
-    {".3gp", ".aac", ".avi", ".m4a", ".m4v", ".mka", ".mkv", ".mov", ".mp4", ".webm", ".wma"}
-)
 # Playlists are left out: they would make FFmpeg open other files and addresses.
-_DEMUXERS = "aac,asf,avi,matroska,mov,mpegts"
+_DEMUXERS = (
+    "aac,ac3,aiff,amr,ape,asf,au,avi,caf,dts,eac3,flac,flv,matroska,mov,mp3,mpc,mpc8,mpeg,mpegts,nistsphere,ogg,shn,"
+    "tak,tta,w64,wav,wv"
+)
+_NUMBERED = {"flac", "wv"}  # formats whose frames state the number of their first sample
+_COUNTED = {"aac", "mp3", *_NUMBERED}  # formats whose time stamps count samples, and so never stray
+_ESTIMATED = {"aac", "ac3", "amr", "dts", "eac3", "mp3"}  # formats whose length is a guess from the bit rate
 _JITTER = 0.1  # seconds by which time stamps may stray before they count as a gap
-_MAX_GAP = 3600.0
-_SETTLING = 1.0  # seconds that a decoder is given after a seek
-_SHORTFALL = 1.0  # seconds by which a whole file may be shorter than it claims
+_SETTLING = 3.0  # seconds before its target at which a seek lands, for the decoder to settle
+_SHORTFALL = 1.0  # seconds by which a whole video may be shorter than it claims
+_LEAD_IN = 30.0  # a FLAC stream that starts later than this was taken out of a longer one, and has lost nothing
+_OVERHEAD = 256  # bytes between two packets that a container may need for itself
+_PIECE = 1 << 14  # samples that are converted at once
 
 
-@contextmanager
-def open_container(path: Path) -> Iterator[Source]:
-    try:
+def open_container(file: Any, name: str, can_seek: bool = True) -> Source:
+    """The default sound track of a file, or else its first."""
+    first = _Track(file, name)
+    rate, n_channels, unused = first.stream.codec_context.rate, first.stream.codec_context.channels, [first]
+
+    def blocks(start: int, size: int) -> Blocks:
+        if can_seek and start > 2 * _SETTLING * rate:
+            with closing(unused.pop() if unused else _Track(file, name)) as track:
+                if (landed := track.seek(start / rate)) is not None:
+                    yield from as_blocks(track.pieces(landed), rate, n_channels, start - round(landed * rate), size)
+                    return
+        with closing(unused.pop() if unused else _Track(file, name)) as track:
+            yield from as_blocks(track.pieces(0.0), rate, n_channels, start, size)
+
+    return Source(name, rate, n_channels, None, blocks, resources=[first], container=first.format)
+
+
+class _Track:
+    """One pass over a sound track. Times are seconds from the start of the file."""
+
+    def __init__(self, file: Any, name: str) -> None:
         import av
-    except ImportError:
-        raise ImportError(
-            f"Cannot read {path}: {path.suffix} files need PyAV. Install the video extra, "
-            "with pip install '.[video]' in the project's folder or with pip install av."
-        ) from None
-    try:
+
+        file.seek(0)
+        source: Any = f"file:{file.name}" if isinstance(file, io.FileIO) else file
         lenient: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
-        container = av.open(f"file:{path}", options={"format_whitelist": _DEMUXERS}, **lenient)
-    except av.FFmpegError as error:
-        raise ValueError(f"Cannot read {path}: it is damaged, or is not a media file ({error.strerror}).") from None
-    with container:
-        if not container.streams.audio or container.streams.audio[0].codec_context is None:
-            raise ValueError(f"Cannot read {path}: it has no sound track that can be decoded.")
-        codec = container.streams.audio[0].codec_context
-        yield Source(str(path), codec.rate, codec.channels, None, partial(_blocks, container, str(path)))
+        try:
+            self._container = av.open(source, options={"format_whitelist": _DEMUXERS}, **lenient)
+        except (av.FFmpegError, OSError) as error:
+            raise ValueError(
+                f"Cannot read {name}: it is damaged, or is not a media file ({error.strerror}). "
+                "If it holds sound, convert it to WAV or FLAC."
+            ) from None
+        tracks = [track for track in self._container.streams.audio if track.codec_context and track.codec_context.rate]
+        if not tracks or (self._container.format.name == "flac" and not tracks[0].codec_context.extradata):
+            self._container.close()
+            raise ValueError(f"Cannot read {name}: it has no sound track that can be decoded.")
+        self.stream = max(tracks, key=lambda track: bool(track.disposition & av.stream.Disposition.default))
+        self._name, self.format = name, self._container.format.name
+        if self.stream.codec_context.name in ("flac", "wavpack"):  # whose checksums are ignored by default
+            self.stream.codec_context.options = {"err_detect": "crccheck+explode"}
+        self._origin = max(self._container.start_time or 0, 0) / av.time_base
+        if self.format in _NUMBERED and self._origin < _LEAD_IN:
+            self._origin = 0.0
+        self._claimed = self._claimed_length()
+        self._reached, self._is_broken, self._has_skipped = 0.0, False, False
+        self._frames = self._decode()
+
+    def close(self) -> None:
+        self._container.close()
+
+    def seek(self, seconds: float) -> float | None:
+        """Go to a little before a time, and give the time reached, or None if the time stamps cannot be relied on."""
+        import av
+
+        self._begin()
+        with suppress(av.FFmpegError):
+            self._container.seek(int((self._origin + seconds - _SETTLING) / self.stream.time_base), stream=self.stream)
+            self._frames, probe, heard = self._decode(), [], 0.0
+            for frame in self._frames:
+                probe.append(frame)
+                if frame.time is None or heard > _SETTLING:
+                    break
+                heard += frame.samples / frame.rate
+            if len(probe) > 1 and probe[-1].time is not None:
+                # Stamps that run slow would lead to a later sample than counting from the beginning does.
+                counted = sum(frame.samples / frame.rate for frame in probe[:-1])
+                slack = 1.5 * max(self.stream.time_base, 1 / probe[0].rate)
+                if probe[-1].time - probe[0].time >= counted - slack and probe[0].time - self._origin <= seconds:
+                    self._frames, self._is_broken = chain(probe, self._frames), False
+                    return probe[0].time - self._origin
+        return None
+
+    def pieces(self, position: float) -> Iterator[Piece]:
+        """The samples from here on. Gaps in the track become silence, so that later sounds keep their times."""
+        if not position:
+            self._begin()
+        queue, has_warned, is_counted = _Queue(), False, self.format in _COUNTED
+        for frame in self._frames:
+            time, length = frame.time, frame.samples / frame.rate
+            gap = 0.0 if time is None else time - self._origin - position
+            is_damaged = self._is_broken or (gap > length / 2 and (is_counted or self._has_skipped))
+            if self._claimed and gap > _JITTER and position + gap > self._claimed + _SHORTFALL:
+                gap, is_damaged = 0.0, True  # the time stamp itself is wrong
+            if gap > (length / 2 if is_damaged else _JITTER if position else 0):
+                yield from queue.drain()
+                yield from ((zeros, frame.rate) for zeros in silence(self._name, gap, frame.rate))
+            else:
+                gap, is_damaged = 0.0, self._is_broken
+            if is_damaged and not has_warned:
+                warn_damaged(self._name, position)
+                has_warned = True
+            self._is_broken = self._has_skipped = False
+            position += gap + length
+            if not queue.takes(frame):
+                yield from queue.drain()
+            queue.put(frame)
+        yield from queue.drain()
+        shortfall = 0.01 if is_counted else _SHORTFALL if self._container.streams.video else 2 * _JITTER
+        if position and (self._is_broken or max(self._reached, position) < self._claimed - shortfall):
+            warn_ends_early(self._name, position)
+
+    def _begin(self) -> None:
+        """Settle the origin of time, since Opus and MP3 begin before their files say that they do."""
+        first = list(islice(self._frames, 1))
+        if first and first[0].time is not None and self.format not in _NUMBERED:
+            self._origin = min(self._origin, first[0].time)
+        self._frames = chain(first, self._frames)
+
+    def _claimed_length(self) -> float:
+        if self.format in _ESTIMATED:
+            return 0.0
+        if self.stream.duration:
+            start = 0 if self.format in _COUNTED else self.stream.start_time or 0
+            return float((start + self.stream.duration) * self.stream.time_base) - self._origin
+        # Matroska states only where the whole file ends, and the picture may outlast the sound.
+        return max(0.0, (self._container.duration or 0) / 1e6 - self._origin)
+
+    def _decode(self) -> Iterator[Any]:
+        """The frames that can be decoded, noting meanwhile how far the file reaches and what was passed over."""
+        import av
+
+        index, end = self.stream.index, None
+        try:
+            for packet in self._container.demux():
+                if packet.pos is not None:
+                    self._has_skipped |= end is not None and packet.pos - end > _OVERHEAD
+                    end = packet.pos + packet.size
+                if packet.stream.index == index:
+                    try:
+                        frames = packet.decode()
+                    except av.FFmpegError:
+                        frames, self._is_broken = [], True
+                    if len(frames) > 1 and self.format == "flac":  # merged around damage, under a wrong stamp
+                        frames, self._is_broken = [], True
+                    yield from frames
+                elif packet.pts is not None and not self.stream.duration:
+                    time = float((packet.pts + (packet.duration or 0)) * packet.time_base)
+                    self._reached = max(self._reached, time - self._origin)
+        except (av.FFmpegError, IndexError):  # PyAV raises the latter for a stream that appears midway
+            self._is_broken = True
 
 
-def _blocks(container: Any, name: str, start: int, size: int) -> Blocks:
-    pieces, count = [np.zeros((0, container.streams.audio[0].codec_context.channels), np.float32)], 0
-    for piece in _pieces(container, name, start):
-        if count >= size:
-            yield np.concatenate(pieces), False
-            pieces, count = [], 0
-        pieces.append(piece)
-        count += len(piece)
-    yield np.concatenate(pieces), True
+class _Queue:
+    """Collects decoded frames of one form, which are too short to be worth converting singly."""
 
+    def __init__(self) -> None:
+        self._form: tuple[Any, ...] = ()
+        self._fifo: Any = None
 
-def _pieces(container: Any, name: str, start: int) -> Iterator[np.ndarray]:
-    """Samples from ``start`` on. Gaps in the track become silence, so that times agree with the picture."""
-    import av
+    def takes(self, frame: Any) -> bool:
+        return self._form == (frame.rate, frame.format.name, frame.layout.name) and self._fifo.samples < _PIECE
 
-    track = container.streams.audio[0]
-    rate, layout, n_channels = track.codec_context.rate, track.codec_context.layout.name, track.codec_context.channels
-    origin = max(container.start_time or 0, 0) / av.time_base
-    converter = cache(lambda *_: av.AudioResampler("flt", layout, rate))  # one for each form that the sound takes
-    frames = _frames(container, name, origin)
-    first = list(islice(frames, 1))
-    if first and first[0].time is not None:
-        origin = min(origin, first[0].time)  # Opus begins before its file says it does
-    frames = chain(first, frames)
-    position: int | None = 0
-    if start > 2 * rate:
-        with suppress(av.FFmpegError):  # without an index, the way there is from the beginning
-            container.seek(int((origin + start / rate - _SETTLING) / track.time_base), stream=track)
-            frames, position = _frames(container, name, origin), None
-    for decoded in frames:
-        due = (position or 0) if decoded.time is None else round((decoded.time - origin) * rate)
-        position = min(due, start) if position is None else position
-        if due - position > _MAX_GAP * rate:
-            raise ValueError(f"Cannot read {name}: its sound track jumps by over {_MAX_GAP:g} s.")
-        missing = due - position if due - position > _JITTER * rate or not position else 0
-        gap = (np.zeros((min(rate, left), n_channels), np.float32) for left in range(missing, 0, -rate))
-        converted = converter(decoded.format.name, decoded.layout.name, decoded.rate).resample(decoded)
-        for piece in chain(gap, (frame.to_ndarray().reshape(-1, n_channels) for frame in converted)):
-            yield piece[max(0, start - position) :]
-            position += len(piece)
+    def put(self, frame: Any) -> None:
+        if not self._fifo or not self._fifo.samples:
+            import av
 
+            form = frame.rate, frame.format.name, frame.layout.name
+            if form != self._form:
+                self._form, self._fifo, self._converter = form, av.AudioFifo(), av.AudioResampler("flt")
+        frame.pts = None
+        self._fifo.write(frame)
 
-def _frames(container: Any, name: str, origin: float) -> Iterator[Any]:
-    """All of the sound that can be decoded, with a warning if that is less than the file promises."""
-    import av
-
-    track = container.streams.audio[0]
-    # Matroska states only the length of the whole, in which the picture may outlast the sound.
-    streams = [track] if track.duration else [track, *container.streams.video]
-    claimed = track.duration * track.time_base if track.duration else (container.duration or 0) / av.time_base
-    if container.format.name == "aac":
-        claimed = 0  # a guess from the bit rate
-    reached, heard, is_broken, has_warned = 0.0, 0.0, False, False
-    try:
-        for packet in container.demux(streams):
-            if packet.pts is not None:
-                reached = max(reached, float((packet.pts + (packet.duration or 0)) * packet.time_base) - origin)
-            try:
-                frames = packet.decode() if packet.stream.index == track.index else []
-            except av.FFmpegError:
-                frames, is_broken = [], True
-            for frame in frames:
-                if is_broken and not has_warned:
-                    message = f"{name} is damaged at {heard:.2f} s; what cannot be decoded counts as silence."
-                    warnings.warn(message, AudioWarning, stacklevel=2)
-                    has_warned = True
-                heard, is_broken = reached, False
-                yield frame
-    except av.FFmpegError:
-        is_broken = True
-    if heard and (is_broken or reached < claimed - _SHORTFALL):
-        warn_ends_early(name, heard)
+    def drain(self) -> Iterator[Piece]:
+        if self._fifo and self._fifo.samples:
+            for frame in self._converter.resample(self._fifo.read()):
+                yield frame.to_ndarray().reshape(frame.samples, -1), frame.rate

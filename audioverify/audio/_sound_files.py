@@ -1,80 +1,148 @@
-"""Audio files, through libsndfile."""
+"""Decoding through libsndfile, which is the faster library where a file is whole."""
 
 from __future__ import annotations
 
 import io
+import os
 import re
 import warnings
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from functools import partial
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import Any, BinaryIO
 
 import numpy as np
 import soundfile
 
+from ._chunks import DataChunk, read_at
+from ._containers import open_container
 from ._source import AudioWarning, Blocks, Source, warn_ends_early
+from ._splicing import Spliced
 
-# libsndfile mends a header that promises too much, and says so only in its log.
-_MENDED = re.compile(r"(?:data|SSND|riff|Riff size|Data Size) *: (\d+) \(should be (\d+)\)|lacks an end-of-stream")
-# What follows the data is neither a chunk nor an ID3 tag, so it is samples that the header does not count.
-_SAMPLES_AFTER_END = re.compile(r"data : (\d+)\n\*+ Unknown chunk marker \((?!\w?\w334449)\w+\) at position (\d+)")
+_UNKNOWN_LENGTH = 2**63 - 1
 
 
-class _SequentialFile(soundfile.SoundFile):
+class SoundFile(soundfile.SoundFile):
+    """libsndfile on an open file, so that neither the suffix nor the encoding of the name matters."""
+
+    def __init__(self, file: Any, **raw_format: Any) -> None:
+        file.seek(0)
+        has_descriptor = isinstance(file, io.FileIO) and os.name == "posix"
+        super().__init__(os.dup(file.fileno()) if has_descriptor else file, **raw_format)
+
     def seekable(self) -> bool:
         return False  # else soundfile seeks after every read, which is slow and garbles MP3
 
-
-class _OpenEndedWav(io.FileIO):
-    """A WAV file whose data size reads as unknown, so that all of it is used."""
-
-    size_at = 0
-
-    def readinto(self, buffer: Any) -> int:
-        start, count = self.tell(), super().readinto(buffer) or 0
-        for position in range(max(start, self.size_at), min(start + count, self.size_at + 4)):
-            memoryview(buffer)[position - start] = 0xFF
-        return count
+    def go_to(self, position: int) -> None:
+        if super().seekable():
+            self.seek(position)
+        else:  # GSM and a few other codecs
+            for left in range(position, 0, -self.samplerate):
+                self.read(min(left, self.samplerate))
 
 
-@contextmanager
-def open_sound_file(path: Path) -> Iterator[Source]:
-    with ExitStack() as stack:
-        file = stack.enter_context(_SequentialFile(str(path)))
-        log = file.extra_info
-        stale = _SAMPLES_AFTER_END.search(log)
-        if stale and file.format in ("WAV", "WAVEX") and path.stat().st_size > int(stale[2]) + 256:
-            warnings.warn(f"{path} was not closed by its recorder; all that it holds is used.", AudioWarning, 2)
-            raw = stack.enter_context(_OpenEndedWav(path))
-            raw.size_at = int(stale[2]) - int(stale[1]) - 4
-            file = stack.enter_context(_SequentialFile(raw))
-        mended = _MENDED.findall(log) if "should be" in log or "lacks" in log else ()
-        is_cut = any(not claimed or int(claimed) > int(real) + 8 for claimed, real in mended)
-        yield Source(str(path), file.samplerate, file.channels, file.frames, partial(_blocks, file, str(path), is_cut))
+def open_sound_file(file: Any, name: str) -> Source:
+    """A file whose length libsndfile can be trusted to know."""
+    sound = SoundFile(file)
+    if sound.subtype.startswith("MPEG"):  # whose length it only estimates
+        sound.close()
+        return open_container(file, name)
+    return _as_source(sound, name)
 
 
-def _blocks(file: soundfile.SoundFile, name: str, is_cut: bool, start: int, size: int) -> Blocks:
-    position = file.seek(min(start, file.frames)) if start else 0
-    last = False
-    while not last:
-        wanted = min(size, file.frames - position)
-        block = _read(file, wanted)
-        position += len(block)
-        last = len(block) < wanted or position >= file.frames
-        # An MP3's length may be an estimate.
-        is_short = position < file.frames and position < file.frames * (0.99 if file.format == "MP3" else 1)
-        if last and position and (is_cut or is_short):
-            warn_ends_early(name, position / file.samplerate)
-        yield block, last
+def open_uncompressed(file: BinaryIO, name: str, data: DataChunk) -> Source:
+    """All the samples that are there, whatever size the header states."""
+    if data.size == data.stated:
+        return open_sound_file(file, name)
+    field, end = data.mended_field(), data.start + data.size
+    sound = SoundFile(Spliced(file, range(data.field_at), field, range(data.field_at + len(field), end)))
+    if data.size > data.largest:
+        sound = _without_header(sound, file, data)
+
+    def warn() -> None:
+        is_as_expected = data.size > data.largest and data.stated in (data.size & data.largest, data.largest)
+        is_open_ended = data.stated == data.largest and sound.format in ("AU", "CAF")  # as these formats allow
+        if data.stated - 8 > data.size and data.stated != data.largest:
+            warn_ends_early(name, sound.frames / sound.samplerate)
+        elif sound.frames and abs(data.stated - data.size) > 8 and not (is_as_expected or is_open_ended):
+            warnings.warn(f"{name} was not closed by its recorder; all that it holds is used.", AudioWarning, 2)
+
+    return _as_source(sound, name, warn)
 
 
-def _read(file: soundfile.SoundFile, count: int) -> np.ndarray:
-    if file.subtype == "PCM_16" and file.format != "FLAC":
-        return file.read(count, dtype="int16", always_2d=True)  # several times faster than as float
-    block = np.full((count, file.channels), np.nan, np.float32)
+def open_sphere(file: BinaryIO, name: str) -> Source:
+    """A NIST SPHERE file, of which libsndfile does not say whether it was cut short."""
+    stated = re.search(rb"sample_count -i (\d+)", read_at(file, 0, 1024))
+    sound = SoundFile(file)
+    if stated and 0 < sound.frames < int(stated[1]) // sound.channels:  # some writers count all channels
+        warn_ends_early(name, sound.frames / sound.samplerate)
+    return _as_source(sound, name)
+
+
+def open_compressed(file: Any, name: str, n_samples: int | None = None, at_least: int = 0) -> Source:
+    """FLAC, Ogg or MP3. FFmpeg takes over where libsndfile fails, or stops before the end of the file.
+
+    ``n_samples`` and ``at_least`` say what is known of the length, which libsndfile may underestimate.
+    """
     try:
-        return file.read(out=block)
-    except soundfile.LibsndfileError:  # what was decoded before the damage is in the block
-        return block[: np.count_nonzero(~np.isnan(block[:, 0]))]
+        sound = SoundFile(file)
+    except soundfile.LibsndfileError:
+        return open_container(file, name)
+    if not (n_samples or at_least) <= sound.frames < _UNKNOWN_LENGTH:
+        sound.close()
+        return open_container(file, name)
+    n_stated, is_flac, unused = n_samples or sound.frames, sound.format == "FLAC", [sound]
+
+    def blocks(start: int, size: int) -> Blocks:
+        position = start
+        with suppress(soundfile.LibsndfileError), unused.pop() if unused else SoundFile(file) as decoder:
+            for block in _read(decoder, start, size, n_stated):
+                position += len(block)
+                last = position >= n_stated and not (is_flac and file.read(1))
+                yield block, last
+                if last:
+                    return
+        with open_container(file, name, can_seek=False) as source:
+            yield from source.blocks(position, size)
+
+    n_known = n_stated if sound.format == "MP3" else None  # whose frames were counted
+    return Source(name, sound.samplerate, sound.channels, n_known, blocks, n_stated, [sound])
+
+
+def _without_header(sound: SoundFile, file: BinaryIO, data: DataChunk) -> SoundFile:
+    """The samples of a file that is longer than its header can state."""
+    with sound:
+        endian = sound.endian if sound.endian != "FILE" else "LITTLE" if sound.format.startswith("WAV") else "BIG"
+        start = data.start + (8 + int.from_bytes(read_at(file, data.start, 4)) if sound.format == "AIFF" else 0)
+        form = {"samplerate": sound.samplerate, "channels": sound.channels, "subtype": sound.subtype, "endian": endian}
+    return SoundFile(Spliced(file, range(start, data.start + data.size)), format="RAW", **form)
+
+
+def _as_source(sound: SoundFile, name: str, warn: Callable[[], None] = lambda: None) -> Source:
+    """A file of known length. ``warn`` is called when it is read, so that asking for its rate draws no warning."""
+
+    def blocks(start: int, size: int) -> Blocks:
+        warn()
+        position = start
+        with suppress(soundfile.LibsndfileError):
+            for block in _read(sound, start, size, sound.frames):
+                position += len(block)
+                yield block, position >= sound.frames
+        if position < sound.frames:
+            warn_ends_early(name, position / sound.samplerate)
+            yield np.zeros((0, sound.channels), np.float32), True
+
+    return Source(name, sound.samplerate, sound.channels, sound.frames, blocks, resources=[sound])
+
+
+def _read(sound: SoundFile, start: int, size: int, stop: int) -> Iterator[np.ndarray]:
+    """At least one block, and more until ``stop`` or until the decoder runs dry."""
+    is_plain = sound.subtype == "PCM_16" and sound.format != "FLAC"
+    dtype = "int16" if is_plain else "float32"  # the former is several times faster where nothing is decoded
+    if 0 < start < stop:
+        sound.go_to(start)
+    for position in range(start, max(stop, start + 1), size):
+        block = np.empty((max(0, min(size, stop - position)), sound.channels), dtype)
+        count = sound.buffer_read_into(block, dtype) if len(block) else 0
+        yield block[:count]
+        if count < len(block):
+            return

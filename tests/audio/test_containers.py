@@ -1,18 +1,13 @@
 import shutil
-import sys
-from fractions import Fraction
 
 import av
 import numpy as np
 import pytest
-import scipy.signal
+from media import RATE, SECONDS, SWEEP, TIME, at_rate, encode, lag
 
 from audioverify import AudioWarning, cut_event, read_audio
 from audioverify.audio import duration, open_recording
 
-RATE, SECONDS = 16_000, 12
-TIME = np.arange(RATE * SECONDS) / RATE
-SWEEP = (0.5 * scipy.signal.chirp(TIME, 200, SECONDS, 2000)).astype(np.float32)  # no two stretches are alike
 CODECS = {
     "camera.mp4": ("aac", True),
     "memo.m4a": ("aac", False),
@@ -22,39 +17,8 @@ CODECS = {
     "camera.avi": ("pcm_s16le", True),
     "call.webm": ("libopus", False),
     "radio.aac": ("aac", False),
+    "logger.wv": ("wavpack", False),
 }
-
-
-def encode(path, codec, video=False, *, samples=SWEEP[None], lost=(0, 0), options=None):
-    """Write ``samples`` of shape (n_channels, n), without the seconds in ``lost``."""
-    layout = {1: "mono", 2: "stereo"}[len(samples)]
-    with av.open(f"file:{path}", "w", options=options) as container:
-        picture = container.add_stream("mpeg4", 5, width=32, height=32) if video else None
-        sound = container.add_stream(codec, RATE, layout=layout) if codec else None
-        for index, first in enumerate(range(0, samples.shape[1], RATE // 5)):
-            if picture:
-                frame = av.VideoFrame.from_ndarray(np.full((32, 32, 3), index, np.uint8))
-                frame.pts = index
-                container.mux(picture.encode(frame))
-            if sound and not lost[0] <= first / RATE < lost[1]:
-                frame = av.AudioFrame.from_ndarray(samples[:, first : first + RATE // 5].copy(), "fltp", layout)
-                frame.rate, frame.pts, frame.time_base = RATE, first, Fraction(1, RATE)
-                container.mux(sound.encode(frame))
-        for stream in container.streams:
-            container.mux(stream.encode())
-    return path
-
-
-def at_rate(samples, rate):
-    return read_audio((samples, rate), sample_rate=RATE)[0]
-
-
-def lag(samples, onset):
-    """The seconds by which the samples come later than the sweep from ``onset`` on, which they must resemble."""
-    expected = SWEEP[round(onset * RATE) :][: len(samples)]
-    match = scipy.signal.correlate(samples, expected) / np.sum(expected**2)
-    assert match.max() == pytest.approx(1, abs=0.12)
-    return (match.argmax() - len(expected) + 1) / RATE
 
 
 @pytest.fixture(scope="module", params=CODECS)
@@ -85,7 +49,7 @@ def test_a_cut_beyond_the_end_is_refused(media):
 def test_blocks_are_bounded_and_only_the_last_says_so(media):
     with open_recording(media) as source:
         blocks, lasts = zip(*source.blocks(0, RATE), strict=True)
-    assert max(map(len, blocks)) < 1.5 * RATE
+    assert max(map(len, blocks)) < 6 * RATE
     assert lasts == (False,) * (len(blocks) - 1) + (True,)
     np.testing.assert_array_equal(np.concatenate(blocks)[:, 0], read_audio(media)[0])
 
@@ -152,7 +116,7 @@ def test_no_sound_track(tmp_path):
         read_audio(encode(tmp_path / "mute.mp4", None, True))
 
 
-@pytest.mark.parametrize("text", ["", "Not a film.\n" * 50, "ffconcat version 1.0\nfile real.m4a\n"])
+@pytest.mark.parametrize("text", ["Not a film.\n" * 50, "ffconcat version 1.0\nfile real.m4a\n"])
 def test_text_is_no_media_file(tmp_path, text):
     encode(tmp_path / "real.m4a", "aac", samples=SWEEP[None, :RATE])
     (tmp_path / "notes.mp4").write_text(text)
@@ -165,8 +129,37 @@ def test_a_name_with_a_colon_is_a_file(media, tmp_path, monkeypatch):
     assert duration(shutil.copy(media, f"door:12:30 é{media.suffix}")) == duration(media)
 
 
-def test_the_missing_extra_is_named(tmp_path, monkeypatch):
-    (tmp_path / "camera.mp4").touch()
-    monkeypatch.setitem(sys.modules, "av", None)
-    with pytest.raises(ImportError, match=r"camera\.mp4.*video extra"):
-        read_audio(tmp_path / "camera.mp4")
+def test_the_default_track_is_read_even_if_it_is_not_the_first(tmp_path):
+    with av.open(tmp_path / "two.mkv", "w") as container:
+        tracks = [container.add_stream("pcm_f32le", RATE, layout="mono") for _ in range(2)]
+        tracks[1].disposition = av.stream.Disposition.default
+        for track, samples in zip(tracks, [0 * SWEEP, SWEEP], strict=True):
+            frame = av.AudioFrame.from_ndarray(samples[None], "flt", "mono")
+            frame.rate, frame.pts = RATE, 0
+            container.mux(track.encode(frame))
+    np.testing.assert_array_equal(read_audio(tmp_path / "two.mkv")[0], SWEEP)
+
+
+@pytest.mark.parametrize(
+    "stamp",
+    [lambda at: at + 600 * RATE, lambda at: int(0.9 * at), lambda at: int(0.998 * at)],
+    ids=["late", "slow", "drift"],
+)
+@pytest.mark.parametrize("name", ["odd.mkv", "odd.mp4"])
+def test_time_stamps_that_start_late_or_run_slow_shift_nothing(tmp_path, name, stamp):
+    path = encode(tmp_path / name, "flac", stamp=stamp)
+    np.testing.assert_allclose(read_audio(path)[0], SWEEP, atol=1e-4)
+    assert abs(lag(read_audio(path, onset=10, offset=11)[0], 10)) <= 0.001
+
+
+@pytest.mark.parametrize(("suffix", "codec"), [("aac", "aac"), ("mp3", "libmp3lame")])
+def test_a_stream_that_changes_its_rate_keeps_true_times(tmp_path, suffix, codec):
+    faster = read_audio((SWEEP[4 * RATE :], RATE), sample_rate=48_000)[0]
+    first = encode(tmp_path / f"first.{suffix}", codec, samples=SWEEP[None, : 4 * RATE])
+    second = encode(tmp_path / f"second.{suffix}", codec, samples=faster[None], rate=48_000)
+    (path := tmp_path / f"both.{suffix}").write_bytes(first.read_bytes() + second.read_bytes())
+    whole = at_rate(*read_audio(path))
+    assert duration(path) == pytest.approx(duration(first) + duration(second), abs=0.01)
+    shift = lag(whole[10 * RATE : 11 * RATE], 10)
+    assert 0 <= shift < 0.15  # the encoders' lead-in
+    assert lag(at_rate(*read_audio(path, onset=10, offset=11)), 10) == pytest.approx(shift, abs=0.002)

@@ -1,19 +1,20 @@
-import struct
+import os
 import tracemalloc
 import warnings
 
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.io.wavfile
 import soundfile
 import soxr
 
 from audioverify import AudioWarning, MFCCTransformer, cut_event, read_audio
-from audioverify.audio import _source, find_audio
+from audioverify.audio import Sampler, _source, duration, find_audio
 
 RATE = 16_000
 WAVE = (0.3 * np.sin(np.arange(5 * RATE) * 0.1) + np.random.default_rng(0).normal(0, 0.05, 5 * RATE)).astype("float32")
-FORMATS = {"wav": None, "flac": None, "ogg": None, "mp3": None, "aiff": None, "sph": "NIST", "rf64": None}
+FORMATS = dict.fromkeys(["wav", "flac", "ogg", "mp3", "aiff", "rf64", "w64", "caf", "au"]) | {"sph": "NIST"}
 
 
 def write(folder, suffix):
@@ -46,7 +47,7 @@ def test_reading_and_resampling_in_blocks_equals_doing_it_at_once(tmp_path, monk
     np.testing.assert_allclose(read_audio(path, sample_rate=11_025)[0], expected, atol=1e-6)
 
 
-@pytest.mark.parametrize("suffix", ["wav", "flac", "ogg", "mp3", "aiff", "rf64"])
+@pytest.mark.parametrize("suffix", FORMATS)
 def test_a_file_that_ends_early_is_used_with_a_warning(tmp_path, suffix):
     path = write(tmp_path, suffix)
     whole = read_audio(path)[0]
@@ -55,16 +56,6 @@ def test_a_file_that_ends_early_is_used_with_a_warning(tmp_path, suffix):
         samples, _ = read_audio(path)
     assert 0.5 < len(samples) / len(whole) < 0.8
     np.testing.assert_allclose(samples, whole[: len(samples)], atol=1e-6)
-
-
-@pytest.mark.parametrize("size", [0, 1000])
-def test_a_wav_whose_header_was_never_brought_up_to_date_is_used_whole(tmp_path, size):
-    path = write(tmp_path, "wav")
-    whole, stored = read_audio(path)[0], bytearray(path.read_bytes())
-    stored[4:8], stored[40:44] = struct.pack("<I", size + 36), struct.pack("<I", size)
-    path.write_bytes(stored)
-    with pytest.warns(AudioWarning, match="not closed"):
-        np.testing.assert_array_equal(read_audio(path)[0], whole)
 
 
 @pytest.mark.parametrize("tail", [b"ID3\x03\x00\x00\x00\x00\x10\x00" + bytes(2048), b"TAG" + bytes(125), bytes(4096)])
@@ -147,7 +138,7 @@ def test_bad_files_get_path_cause_and_remedy(tmp_path):
     (tmp_path / "void.wav").touch()
     soundfile.write(tmp_path / "short.wav", WAVE[:0], RATE)
     for name, error, message in [
-        ("text.wav", ValueError, r"text\.wav as audio: Format not recognised.*convert"),
+        ("text.wav", ValueError, r"text\.wav: it is damaged, or is not a media file.*convert"),
         ("void.wav", ValueError, r"void\.wav: the file is empty"),
         ("short.wav", ValueError, r"short\.wav is empty"),
         ("lost.wav", FileNotFoundError, r"lost\.wav: there is no such file"),
@@ -163,3 +154,67 @@ def test_finding_audio_passes_over_hidden_files_and_links_that_loop(tmp_path):
         (tmp_path / name).touch()
     (tmp_path / "b" / "up").symlink_to(tmp_path)
     assert find_audio(tmp_path) == [tmp_path / "a/1.WAV", tmp_path / "b/c/3.flac"]
+
+
+def test_a_folder_search_goes_by_content_and_names_what_it_leaves_out(tmp_path):
+    sound = write(tmp_path, "flac")
+    for name in ["REC001", "take.dat", "sound.flac.bak"]:
+        (tmp_path / name).write_bytes(sound.read_bytes())
+    for name in ["bats.wac", "notes.txt"]:
+        (tmp_path / name).write_text("Other bytes.", "utf-16")
+    with pytest.warns(AudioWarning, match=r"left out: \S+bats\.wac, \S+sound\.flac\.bak\. To use"):
+        assert [path.name for path in find_audio(tmp_path)] == ["REC001", "sound.flac", "take.dat"]
+
+
+@pytest.mark.parametrize("suffix", FORMATS)
+@pytest.mark.parametrize("name", [b"wrong.mp4", b"wrong.mp3", b"wrong.raw", b"caf\xe9"])
+def test_neither_the_suffix_nor_the_encoding_of_a_name_matters(tmp_path, suffix, name):
+    path = write(tmp_path, suffix)
+    expected = read_audio(path)[0]
+    np.testing.assert_array_equal(read_audio(path.rename(tmp_path / os.fsdecode(name)))[0], expected)
+
+
+@pytest.mark.parametrize(
+    ("suffix", "subtype"), [("wav", "IMA_ADPCM"), ("wav", "GSM610"), ("caf", "ALAC_16"), ("voc", None)]
+)
+def test_rarer_encodings(tmp_path, suffix, subtype):
+    soundfile.write(path := tmp_path / f"sound.{suffix}", WAVE, RATE, subtype)
+    expected = soundfile.read(path, dtype="float32")[0]
+    np.testing.assert_array_equal(read_audio(path)[0], expected)
+    np.testing.assert_array_equal(read_audio(path, onset=2)[0], expected[2 * RATE :])
+    assert duration(path) == len(expected) / RATE
+
+
+@pytest.mark.parametrize("gains", [(1, -1), (1, -0.6), (0, 1, -1), (1, 1, -1)])
+def test_channels_in_opposite_phase_do_not_cancel(gains):
+    mixed = read_audio((np.outer(WAVE, gains), RATE))[0]
+    np.testing.assert_allclose(mixed, np.mean(np.abs(gains)) * WAVE, atol=1e-6)
+
+
+def test_a_sound_in_opposite_phase_is_kept_among_noise_and_sounds_in_phase():
+    noise = np.random.default_rng(1).normal(0, 0.02, (len(WAVE), 2)) + 0.1
+    second = np.arange(len(WAVE)) // RATE
+    sound, polarity = np.where(second % 2, WAVE, 0), np.where(second == 1, -1, 1)
+    stereo = noise + np.column_stack([sound, polarity * sound])
+    mixed = read_audio((stereo, RATE))[0]
+    np.testing.assert_allclose(mixed[:RATE], stereo[:RATE].mean(axis=1), atol=1e-6)
+    for stretch in (second == 1, second == 3):
+        assert mixed[stretch] @ sound[stretch] > 0.98 * sound[stretch] @ sound[stretch]
+    sampler, cuts = Sampler("", RATE, RATE), np.sort(np.random.default_rng(2).integers(0, len(WAVE), 700))
+    blocks = [sampler.push(block, False) for block in np.split(stereo, cuts)] + [sampler.push(np.zeros(0), True)]
+    np.testing.assert_array_equal(np.concatenate(blocks), mixed)
+
+
+@pytest.mark.parametrize(("rate", "new_rate"), [(8000, 48_000), (48_000, 8000), (11_025, 48_000), (44_100, 16_000)])
+def test_the_stated_delay_covers_mixing_and_resampling(rate, new_rate):
+    sampler, block = Sampler("", rate, new_rate), np.zeros((rate // 500, 2), np.float32)
+    given = np.cumsum([len(sampler.push(block, False)) for _ in range(500)]) / new_rate
+    assert sampler.delay / 3 < np.max(np.arange(1, 501) * len(block) / rate - given) <= sampler.delay
+
+
+def test_one_column_of_a_data_frame_is_recordings_and_several_are_refused(tmp_path):
+    table = pd.DataFrame({"path": [write(tmp_path, "wav")] * 2, "site": ["a", "b"]})
+    for X in (table[["path"]], table["path"], table[["path"]].to_numpy(), table[["path"]].astype(str)):
+        assert len(MFCCTransformer().fit_transform(X)) == 2
+    with pytest.raises(ValueError, match=r"data frame with the columns \['path', 'site'\]"):
+        MFCCTransformer().fit(table)
