@@ -17,7 +17,7 @@ AIT_MICROPHONES = (12, 22, 32, 42, 52)
 
 
 def two_class_verifier(*, background: Label = None) -> Pipeline:
-    """The verifier of Ramasubramanian, Thiyagarajan, Pradnya, Claussen and Rosca.
+    """The verifier of Ramasubramanian, Thiyagarajan, Pradnya, Claussen and Rosca [1]_.
 
     It takes 12 MFCCs on 20 ms frames that do not overlap, and decides each successive 200 ms by the likelihood ratio
     of two mixtures, at the threshold of equal error on held-out data. Neighbours with one decision merge.
@@ -25,7 +25,12 @@ def two_class_verifier(*, background: Label = None) -> Pipeline:
     Parameters
     ----------
     background : label, optional
-        By default "background" in any letter case.
+        The class that gives no events; by default "background" in any letter case, or the 0 of two labels.
+
+    References
+    ----------
+    .. [1] Ramasubramanian, Thiyagarajan, Pradnya, Claussen and Rosca, "Two-class verifier framework for audio
+       indexing".
 
     Examples
     --------
@@ -43,7 +48,7 @@ def two_class_verifier(*, background: Label = None) -> Pipeline:
 
 
 def ait_detector(*, channels: Channels = None, background: Label = None) -> Pipeline:
-    """The acoustic event detector of Boukis and Polymenakos.
+    """The acoustic event detector of Boukis and Polymenakos [1]_.
 
     It takes 40 features on frames of 2,048 samples at 22,050 Hz, and gives each frame to silence or any event, then to
     a class, by left-right HMMs with one full Gaussian per state. Speech ("sp") has 8 states, laughter ("la") and the
@@ -55,6 +60,10 @@ def ait_detector(*, channels: Channels = None, background: Label = None) -> Pipe
         The channels to average; by default all. :data:`AIT_MICROPHONES` is the paper's choice.
     background : label, optional
         By default "background" in any letter case. Pass "sl" where silence is labelled as in the paper.
+
+    References
+    ----------
+    .. [1] Boukis and Polymenakos, "The Acoustic Event Detector of AIT", CLEAR evaluation.
 
     Examples
     --------

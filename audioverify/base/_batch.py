@@ -17,8 +17,8 @@ from sklearn.utils.validation import validate_data
 from ..core import Frames, Processor, Sequences, map_recordings, owners, ragged, thread_map, timed
 from ..labels import Targets
 
-_SPILL = 8  # frames of background that may be just the edges of events
-_N_PIECES = 12
+_EDGE_FRAMES = 8  # a stretch of background this short may be just the edge of an event
+_N_PIECES = 12  # into which a lone recording is cut
 _RUN_FRAMES = 8192
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 
@@ -32,10 +32,11 @@ class Segments:
     recordings: np.ndarray  # the recording that each is from
 
     def where(self, chosen: np.ndarray) -> Segments:
+        """The segments that a mask chooses."""
         return Segments(self.sequences.where(chosen), self.codes[chosen], self.recordings[chosen])
 
     def with_pieces_of(self, code: int) -> Segments:
-        """If a class is one long segment, that in pieces, so that some of it can be held out."""
+        """The segments with this class cut into pieces if it is one segment, so that some of it can be held out."""
         (own,), bounds = np.nonzero(self.codes == code), self.sequences.bounds
         if len(own) > 1:
             return self
@@ -61,6 +62,7 @@ class Batch:
 
     @property
     def hop_length(self) -> float | None:
+        """The seconds from one frame to the next, or None if no recording has times."""
         return next(filter(None, map(_hop_length, self.items)), None)
 
     def __getitem__(self, index: int) -> Frames:
@@ -113,7 +115,7 @@ class Batch:
         quiet = segments.sequences.lengths[segments.codes == targets.background]
         if (
             targets.has_events
-            and 0 < quiet.max(initial=0) <= _SPILL
+            and 0 < quiet.max(initial=0) <= _EDGE_FRAMES
             and any(frames.silent[:-1].any() for frames in self.recordings)
         ):
             message = (

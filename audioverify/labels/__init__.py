@@ -4,6 +4,7 @@ from ._annotation import ROUNDING, Annotation
 from ._background import find_background
 from ._folds import assign_folds
 from ._items import check_items, is_tag_set, labels_in
+from ._tables import as_item, table_item, table_items
 from ._targets import ABSENT, PRESENT, UNKNOWN, Targets, check_detection_targets, check_targets
 
 __all__ = [
@@ -13,6 +14,7 @@ __all__ = [
     "UNKNOWN",
     "Annotation",
     "Targets",
+    "as_item",
     "assign_folds",
     "check_detection_targets",
     "check_items",
@@ -20,4 +22,6 @@ __all__ = [
     "find_background",
     "is_tag_set",
     "labels_in",
+    "table_item",
+    "table_items",
 ]

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..core import Event, Label, as_events, is_event
+from ..core.tables import read_one_recording
 
 ROUNDING = 0.1  # seconds by which an event may overshoot its recording and merely be clipped
 
@@ -46,10 +47,12 @@ class Annotation(Sequence[Event]):
     reviewed: list[Span] | None
 
     def __init__(self, events: Any, reviewed: Iterable[Sequence[float]] | None = None) -> None:
-        if reviewed is None and isinstance(events, Annotation):
-            reviewed = events.reviewed
         self.events = as_events(events)
         self.reviewed = None if reviewed is None else _union(_check_spans(reviewed))
+        if reviewed is None and isinstance(events, Annotation):
+            self.reviewed = events.reviewed
+        if hasattr(events, "columns") and (unknown := read_one_recording(events, "events").unknown):
+            self.reviewed = complement([*unknown, *self.unreviewed()])
 
     def __len__(self) -> int:
         return len(self.events)
@@ -62,10 +65,13 @@ class Annotation(Sequence[Event]):
 
     def unreviewed(self, duration: float = math.inf) -> list[Span]:
         """The spans outside ``reviewed``, in a recording that lasts ``duration`` seconds."""
-        if self.reviewed is None:
-            return []
-        times = [0.0, *(min(time, duration) for span in self.reviewed for time in span), duration]
-        return [(start, end) for start, end in zip(times[::2], times[1::2], strict=True) if start < end]
+        return [] if self.reviewed is None else complement(self.reviewed, duration)
+
+
+def complement(spans: Iterable[Span], duration: float = math.inf) -> list[Span]:
+    """The time from 0 to ``duration`` that no span covers."""
+    times = [0.0, *(min(time, duration) for span in _union(spans) for time in span), duration]
+    return [(start, end) for start, end in zip(times[::2], times[1::2], strict=True) if start < end]
 
 
 def fit_to_recording(events: Sequence[Event], duration: float, background: Label, name: str) -> Annotation:

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..core import Event, Label, as_events, is_event, is_label, plain_label
 from ._annotation import Annotation
+from ._tables import table_item
 
 
 def is_tag_set(item: object) -> bool:
@@ -43,6 +44,8 @@ def check_items(y: Any, name: str = "y") -> list[Any]:
 
 
 def _check_item(item: Any, name: str) -> Any:
+    if hasattr(item, "columns"):
+        item = table_item(item, name)
     if item is None or type(item).__name__ == "NAType" or (is_label(item) and item != item):
         raise ValueError(f"{name} is missing ({item}). Label that recording, or leave it out.")
     if is_label(item):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,8 +10,8 @@ import numpy as np
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
-from ..core import Label, is_label, owners, sorted_labels
-from ._annotation import Annotation, fit_to_recording
+from ..core import Label, is_label, owners, plain_label, sorted_labels
+from ._annotation import Annotation, complement, fit_to_recording
 from ._background import find_background
 from ._items import check_items, is_tag_set, labels_in
 
@@ -53,8 +53,8 @@ class Targets:
 
     def tags(self, index: int) -> frozenset[Label]:
         """The sounds that are somewhere in a recording, at times that are not given."""
-        labels = () if self.is_timed(index) else sorted_labels(labels_in(self.items[index]))
-        return frozenset(labels) - {self.background_label}
+        labels = () if self.is_timed(index) else labels_in(self.items[index])
+        return frozenset(map(plain_label, labels)) - {self.background_label}
 
     def annotation(self, index: int, duration: float) -> Annotation:
         """The timed sounds of a recording, merged and clipped to it, with explicit reviewed spans.
@@ -89,7 +89,7 @@ class Targets:
             tracks[:, self.background] = np.select(is_known, [ABSENT, PRESENT], UNKNOWN)
         return tracks
 
-    def segments(self, index: int, duration: float) -> Iterator[tuple[float, float, int]]:
+    def segments(self, index: int, duration: float) -> list[tuple[float, float, int]]:
         """The onset, offset and class index of each event of a recording, and of the known background between them.
 
         A tag counts as an event that lasts the whole recording.
@@ -98,9 +98,9 @@ class Targets:
         found = [(0.0, duration, labels.index(label)) for label in self.tags(index)]
         found += [(event.onset, event.offset, labels.index(event.label)) for event in annotation]
         if self.background is not None:
-            taken = Annotation([], [*annotation.unreviewed(duration), *(event[:2] for event in annotation)])
-            found += [(start, end, self.background) for start, end in taken.unreviewed(duration)]
-        return iter(sorted(found))
+            taken = [*annotation.unreviewed(duration), *((event.onset, event.offset) for event in annotation)]
+            found += [(start, end, self.background) for start, end in complement(taken, duration)]
+        return sorted(found)
 
 
 def check_targets(y: Any, n_recordings: int, background: Label = None) -> Targets:
@@ -115,7 +115,7 @@ def check_targets(y: Any, n_recordings: int, background: Label = None) -> Target
         labels = sorted_labels(set(items))
         if _is_mixed(labels):
             raise ValueError(f"y mixes strings and numbers as labels: {labels}.")
-        items = np.array(items, getattr(y, "dtype", None) if isinstance(y, np.ndarray) else None)
+        items = np.array(items, y.dtype if isinstance(y, np.ndarray) else None)
         if items.dtype.kind == "f":
             check_classification_targets(items)
         classes = np.unique(items)

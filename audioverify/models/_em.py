@@ -13,22 +13,23 @@ from ._kmeans import cluster
 
 Model = TypeVar("Model")
 
-_FRAMES_PER_COMPONENT = 100  # in the sample on which EM starts
-_GROWTH = 6  # of that sample from one stage to the next
+_FRAMES_PER_COMPONENT = 100  # in the random sample on which EM starts
+_GROWTH = 6  # the factor by which that sample grows from one stage to the next
 
 
 @dataclass(frozen=True, eq=False)
 class Training:
-    """How Gaussians are fitted."""
+    """The settings with which Gaussians are fitted."""
 
-    full: bool
-    variances: np.ndarray  # of each feature over all the training data
-    variance_floor: float  # as a fraction of those
+    full: bool  # whether covariances are matrices
+    variances: np.ndarray  # of each feature over all the training frames
+    variance_floor: float  # the least variance of a component, as a fraction of those
     max_iter: int
     tol: float
 
     @property
     def floor(self) -> np.ndarray:
+        """The least variance of a component in each feature."""
         return self.variances * self.variance_floor
 
 
@@ -61,7 +62,15 @@ def converge(step: Callable[[Model], tuple[Model, float]], model: Model, trainin
 
 
 def fit_mixture(values: np.ndarray, n_components: int, training: Training, seed: int, n_init: int = 1) -> Fit[Mixtures]:
-    """The best of several runs of EM. Long data is approached through growing samples, where steps are cheap."""
+    """The likeliest of ``n_init`` runs of EM [1]_.
+
+    On long data EM first converges on random samples of growing size, where its iterations are cheap.
+
+    References
+    ----------
+    .. [1] A. P. Dempster, N. M. Laird and D. B. Rubin, "Maximum likelihood from incomplete data via the EM
+       algorithm", Journal of the Royal Statistical Society B 39(1), 1-38, 1977.
+    """
     rng = np.random.default_rng(seed)
 
     def run() -> Fit[Mixtures]:
@@ -76,7 +85,13 @@ def fit_mixture(values: np.ndarray, n_components: int, training: Training, seed:
 
 
 def refine(start: Mixtures, values: np.ndarray, training: Training, relevance: float = 0.0) -> Fit[Mixtures]:
-    """EM from a start. With a ``relevance`` it is MAP adaptation: each starting component counts as so many frames."""
+    """Run EM from ``start``. With a ``relevance`` this is maximum a posteriori adaptation of ``start`` [1]_.
+
+    References
+    ----------
+    .. [1] D. A. Reynolds, T. F. Quatieri and R. B. Dunn, "Speaker verification using adapted Gaussian mixture
+       models", Digital Signal Processing 10(1-3), 19-41, 2000. doi:10.1006/dspr.1999.0361
+    """
 
     def step(mixture: Mixtures) -> tuple[Mixtures, float]:
         observed, total = mixture.expect(values)
@@ -86,14 +101,18 @@ def refine(start: Mixtures, values: np.ndarray, training: Training, relevance: f
 
 
 def maximise(observed: Mixtures, prior: Mixtures, floor: np.ndarray, relevance: float | np.ndarray = 0.0) -> Mixtures:
-    """The M step: each component pools its frames with ``relevance`` frames of the prior. One with none stays."""
+    """The M step, from the counts, means and covariances that :meth:`Mixtures.expect` observed.
+
+    A component that was given ``n`` frames moves the share ``n / (n + relevance)`` of the way from the prior to their
+    moments. One that was given no frames stays where it is. No variance falls below ``floor``.
+    """
     counts = observed.weights + relevance + 1e-10
-    own = (observed.weights / counts)[:, None]
+    share = (observed.weights / counts)[:, None]
     shift = observed.means - prior.means
-    means = prior.means + own * shift
+    means = prior.means + share * shift
     spread = shift[:, :, None] * shift[:, None] if prior.is_full else shift**2
-    own = own[:, :, None] if prior.is_full else own
-    covariances = own * observed.covariances + (1 - own) * (prior.covariances + own * spread)
+    share = share[:, :, None] if prior.is_full else share
+    covariances = share * observed.covariances + (1 - share) * (prior.covariances + share * spread)
     weights = counts / np.repeat(np.add.reduceat(counts, prior.bounds[:-1]), prior.sizes)
     return Mixtures(weights, means, _floored(covariances, floor), prior.sizes)
 
@@ -121,5 +140,5 @@ def _floored(covariances: np.ndarray, floor: np.ndarray) -> np.ndarray:
     if covariances.ndim == 2:
         return np.maximum(covariances, floor)
     unit = np.sqrt(np.outer(floor, floor))
-    lengths, axes = np.linalg.eigh(covariances / unit)
-    return (axes * np.maximum(lengths, 1)[:, None]) @ axes.transpose(0, 2, 1) * unit
+    eigenvalues, axes = np.linalg.eigh(covariances / unit)
+    return (axes * np.maximum(eigenvalues, 1)[:, None]) @ axes.transpose(0, 2, 1) * unit

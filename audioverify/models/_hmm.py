@@ -77,19 +77,21 @@ class BakisHMM:
         return viterbi(self.states.log_densities(values), *self._log_transitions, self.complete)
 
     def reestimated(
-        self, sequences: Sequences, floor: np.ndarray, rival: np.ndarray | None = None
+        self, sequences: Sequences, floor: np.ndarray, noise_densities: np.ndarray | None = None
     ) -> tuple[BakisHMM, float]:
         """One step of Baum-Welch, and the log-likelihood per frame before it.
 
-        ``rival`` is each frame's log density under a fixed model that shares every state, and takes the frames that
-        it explains better.
+        ``noise_densities`` is each frame's log density under a fixed model of the background. It is added to the
+        density of every state, so the states do not learn the frames that it explains better.
         """
         values = sequences.values
         own = self.states.log_densities(values)
-        emissions = own if rival is None else np.logaddexp(own, rival)
+        emissions = own if noise_densities is None else np.logaddexp(own, noise_densities)
         occupancy, (stays, moves), total = self.posteriors(emissions, sequences.bounds)
         dwell = (stays + np.append(len(sequences), moves[:-1])) / len(sequences)
-        observed, _ = self.states.expect(values, occupancy if rival is None else occupancy * np.exp(own - emissions))
+        observed, _ = self.states.expect(
+            values, occupancy if noise_densities is None else occupancy * np.exp(own - emissions)
+        )
         states = maximise(observed, self.states, floor)
         return BakisHMM(states, _stay_probabilities(stays, moves), dwell, self.complete), total / len(values)
 
@@ -111,9 +113,14 @@ def fit_hmm(
     complete: bool = True,
     noise: Mixtures | None = None,
 ) -> Fit[BakisHMM]:
-    """Baum-Welch, from sequences that are shared out evenly among the states.
+    """Train by Baum-Welch [1]_, from a flat start that divides each sequence evenly among the states.
 
     Given a mixture of the ``noise``, the states learn the sound and not the noise in its gaps.
+
+    References
+    ----------
+    .. [1] L. R. Rabiner, "A tutorial on hidden Markov models and selected applications in speech recognition",
+       Proceedings of the IEEE 77(2), 257-286, 1989. doi:10.1109/5.18626
     """
     values, lengths = sequences.values, sequences.lengths
     if n_states == 1:
@@ -129,8 +136,8 @@ def fit_hmm(
     dwell = np.array([len(part) for part in parts]) / len(sequences)
     stay = _stay_probabilities(np.maximum(dwell - 1, 1), np.ones(n_states))
     start = BakisHMM(Mixtures.stack(states), stay, dwell, complete)
-    rival = None if noise is None else noise.log_densities(values)
-    return converge(lambda model: model.reestimated(sequences, training.floor, rival), start, training)
+    noise_densities = None if noise is None else noise.log_densities(values)
+    return converge(lambda model: model.reestimated(sequences, training.floor, noise_densities), start, training)
 
 
 def _stay_probabilities(stays: np.ndarray, moves: np.ndarray) -> np.ndarray:

@@ -27,18 +27,27 @@ def cluster(points: np.ndarray, n_clusters: int, rng: np.random.Generator) -> np
 
 
 def _seeds(points: np.ndarray, n_clusters: int, rng: np.random.Generator) -> np.ndarray:
-    """Greedy k-means++: of a few points drawn by squared distance, add the one that brings the rest closest."""
+    """The first centres, by greedy k-means++ [1]_.
+
+    Each step draws a few points with probability proportional to their squared distance from the nearest centre, and
+    adds the one that lowers the sum of those distances most.
+
+    References
+    ----------
+    .. [1] D. Arthur and S. Vassilvitskii, "k-means++: the advantages of careful seeding", Proceedings of the 18th
+       ACM-SIAM Symposium on Discrete Algorithms, 1027-1035, 2007.
+    """
     norms = np.einsum("ij,ij->i", points, points)
     columns = np.ascontiguousarray(-2 * points.T)
     chosen: list[int] = []
-    gaps = np.full(len(points), np.inf, points.dtype)
+    distances = np.full(len(points), np.inf, points.dtype)
     candidates = rng.integers(len(points), size=1)
     while True:
-        trials = np.minimum(points[candidates] @ columns + norms + norms[candidates, None], gaps)
+        trials = np.minimum(points[candidates] @ columns + norms + norms[candidates, None], distances)
         best = trials.sum(axis=1).argmin()
         chosen.append(candidates[best])
-        gaps = trials[best] * (trials[best] > _SAME * norms)
-        cumulative = gaps.cumsum(dtype=np.float64)
+        distances = trials[best] * (trials[best] > _SAME * norms)
+        cumulative = distances.cumsum(dtype=np.float64)
         if len(chosen) == n_clusters or cumulative[-1] <= 0:
             return points[chosen]
         candidates = cumulative.searchsorted(rng.random(2 + int(np.log(n_clusters))) * cumulative[-1])

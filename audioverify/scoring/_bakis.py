@@ -29,34 +29,58 @@ class BakisHMMClassifier(ClassifierMixin, GaussianScorer):
     Parameters
     ----------
     n_states : int or dict, default=5
-        The states of each model, or a dict of them by class.
+        The number of states in each model, or a dict of those numbers by class.
     n_components : int or dict, default=2
-        The Gaussians in each state, or a dict of them by class.
+        The number of Gaussians in each state, or a dict of those numbers by class.
     covariance_type : {"diag", "full"}, default="full"
+        Whether a Gaussian has a variance for each feature, or a whole covariance matrix.
     priors : "empirical" or dict, optional
-        The classes' shares of the training recordings, or a weight by class. By default they are equal.
+        The prior probability of each class: its share of the training examples, or a weight by class. By default all
+        are equal.
     window : float, default=0.2
-        The seconds over which ``transform`` averages each class's density, without order of states or priors.
+        The seconds over which ``transform`` averages each class's log density. It ignores the priors and the order of
+        the states.
     background : label, optional
-        The class that gives no events; by default "background" in any letter case.
+        The class that gives no events; by default "background" in any letter case, or the 0 of two labels.
     variance_floor : float, default=0.25
-        The least variance of a component, as a fraction of the data's.
+        The least variance of a Gaussian, as a fraction of the variance of the training frames. A high floor keeps a
+        model from fitting a few examples too closely.
     max_iter : int, default=100
+        The most iterations of Baum-Welch. A ``ConvergenceWarning`` says when they were not enough.
     tol : float, default=0.03
-        Baum-Welch stops when the log-likelihood per frame gains less.
+        Baum-Welch stops once an iteration changes the mean log-likelihood per frame by less than this many nats.
     random_state : int, RandomState or None, default=0
+        The seed of the k-means clustering from which the Gaussians start.
     n_jobs : int, optional
-        Threads; by default as many as BLAS may use.
+        The number of threads; by default as many as BLAS may use. Results do not depend on it.
 
     Attributes
     ----------
     classes_, priors_ : ndarray of shape (n_classes,)
+        The sorted labels, and the prior probability of each.
     background_ : label or None
+        The background class, if there is one.
     models_ : dict
         A :class:`~audioverify.models.BakisHMM` by class, with ``transitions``, ``states.means``,
         ``states.covariances`` and ``states.weights``.
     converged_ : bool
+        Whether Baum-Welch reached ``tol`` for every model.
     n_iter_ : int
+        The most iterations that any model took.
+
+    See Also
+    --------
+    HierarchicalAED : Finds events in long recordings with the same models.
+
+    Notes
+    -----
+    The models are trained by Baum-Welch and scored by the forward algorithm [1]_. Neighbouring frames are far from
+    independent, so a class's log posterior is its log prior plus twice its log-likelihood per frame.
+
+    References
+    ----------
+    .. [1] L. R. Rabiner, "A tutorial on hidden Markov models and selected applications in speech recognition",
+       Proceedings of the IEEE 77(2), 257-286, 1989. doi:10.1109/5.18626
 
     Examples
     --------

@@ -38,6 +38,7 @@ class FrameScorer(FramesTransformer):
         return self._batch(X).process(self.processor)
 
     def processor(self, hop_length: float | None) -> Processor:
+        """A block processor from feature frames, ``hop_length`` seconds apart, to a score per class."""
         raise NotImplementedError
 
     def _batch(self, X: Any) -> Batch:
@@ -61,6 +62,7 @@ class EventScorer(EventScoreMixin, FrameScorer):
         return self._batch(X).process(self.event_processor)
 
     def event_processor(self, hop_length: float | None) -> Processor:
+        """A block processor from feature frames to events."""
         return Chain([self.processor(hop_length), Joiner(timed(hop_length))])
 
 
@@ -98,6 +100,7 @@ def count_for(label: Label, counts: int | Mapping[Label, int], name: str, defaul
 
 
 def check_several_classes(targets: Targets) -> None:
+    """Refuse a ``y`` of one class."""
     if len(targets.classes) < 2:
         raise ValueError(
             f"y has only one class, {targets.classes.tolist()[0]!r}; add examples of another. If this is a fold of "

@@ -18,8 +18,8 @@ from ._tree import Node, build_tree
 from ._tree_decoders import viterbi_decoder, window_decoder
 from ._windows import Windows
 
-_CLASS_STATES, _BACKGROUND_STATES, _GROUP_STATES = 3, 3, 8  # the paper's
-_BROAD = 4  # times the components of a class's state, for the one state of the background or a group under Viterbi
+_CLASS_STATES, _BACKGROUND_STATES, _GROUP_STATES = 3, 3, 8  # as in the paper
+_SINGLE_STATE_FACTOR = 4  # under Viterbi, the background and each group have one state with so many times the Gaussians
 _COST_PER_FEATURE = 0.85  # nats
 
 
@@ -35,42 +35,68 @@ class HierarchicalAED(EventScorer, GaussianScorer):
         ``(name, n_states)`` may stand for any name. The background goes at the top unless it is placed. The default
         is two layers, ``{"any event": classes}``; a flat list of the classes chooses among all at once.
     n_states : int or dict, default=5
-        The states of each class, or a dict by class or group, with 3 for the other classes. Unless they are named,
-        the background has 3 states and a group 8; under "viterbi" each has one, with 4 times the components.
+        The number of states in each class's model, or a dict by class or group, in which a missing class has 3. Unless
+        the dict names them, the background has 3 states and a group has 8 under "window"; under "viterbi" each has one
+        state, with 4 times the Gaussians.
     n_components : int or dict, default=8
-        The Gaussians in each state, or a dict by class or group, with 8 for the others.
+        The number of Gaussians in each state, or a dict by class or group, in which a missing one has 8.
     covariance_type : {"diag", "full"}, default="diag"
+        Whether a Gaussian has a variance for each feature, or a whole covariance matrix.
     decoder : {"viterbi", "window"}, default="viterbi"
-        "viterbi" finds the best path through background and events, and charges a class wherever a group above it
-        loses. "window" is the paper's: decisions down the tree on a sliding window.
+        "viterbi" finds the likeliest path through background and events, and penalises a class at frames where a group
+        above it is less likely than a sibling. "window" is the method of [1]_: each frame goes down the tree, at each
+        node to the child whose model best explains the window around that frame.
     event_cost : float, optional
-        For "viterbi", the nats of evidence that an event must bring. The default grows with the number of features,
-        the overlap of frames and the number of classes.
+        For "viterbi", the log-likelihood ratio in nats by which an event must beat the background. The default grows
+        with the number of features, the overlap of frames and the number of classes.
     max_delay : float, default=1.5
-        For "viterbi", the most seconds that a decision waits.
+        For "viterbi", the most seconds of later audio that a decision waits for.
     window : float, default=0.25
-        For "window", the seconds that an HMM sees.
+        For "window", the seconds around a frame that decide it.
     background : label, optional
-        By default "background" in any letter case.
+        The class that gives no events; by default "background" in any letter case, or the 0 of two labels.
     variance_floor : float, default=0.4
-        The least variance of a component, as a fraction of the data's.
+        The least variance of a Gaussian, as a fraction of the variance of the training frames. A high floor keeps a
+        model from fitting a few examples too closely.
     max_iter : int, default=100
+        The most iterations of Baum-Welch. A ``ConvergenceWarning`` says when they were not enough.
     tol : float, default=0.03
-        Baum-Welch stops when the log-likelihood per frame gains less.
+        Baum-Welch stops once an iteration changes the mean log-likelihood per frame by less than this many nats.
     random_state : int, RandomState or None, default=0
+        The seed of the k-means clustering from which the Gaussians start.
     n_jobs : int, optional
-        Threads; by default as many as BLAS may use.
+        The number of threads; by default as many as BLAS may use. Results do not depend on it.
 
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
-        The background included.
+        The sorted labels, the background among them.
     background_ : label
+        The background class.
     tree_ : Node
         The fitted tree, which prints readably.
     event_cost_ : float
+        The cost of an event that is in force, in nats.
     converged_ : bool
+        Whether Baum-Welch reached ``tol`` for every model.
     n_iter_ : int
+        The most iterations that any model took.
+
+    See Also
+    --------
+    BakisHMMClassifier : Labels whole recordings with the same models.
+    EventDetector : A more accurate way to find events, which may overlap.
+
+    Notes
+    -----
+    Each frame gets one class. Training is by Baum-Welch [2]_, and leaves out frames where events of several classes
+    overlap, unless a class has no others.
+
+    References
+    ----------
+    .. [1] Boukis and Polymenakos, "The Acoustic Event Detector of AIT", CLEAR evaluation.
+    .. [2] L. R. Rabiner, "A tutorial on hidden Markov models and selected applications in speech recognition",
+       Proceedings of the IEEE 77(2), 257-286, 1989. doi:10.1109/5.18626
 
     Examples
     --------
@@ -142,9 +168,9 @@ class HierarchicalAED(EventScorer, GaussianScorer):
             model = fits[node].model if node in fits else None
             return replace(node, children=tuple(map(fitted, node.children)), model=model)
 
-        quiet = next(node for node in tree.descendants() if node.name == self.background_ and not node.children)
-        fits, others = {quiet: fit(quiet)}, [node for node in tree.descendants() if node is not quiet]
-        noise = fits[quiet].model.pooled() if self.decoder == "viterbi" else None
+        background = next(node for node in tree.descendants() if node.name == self.background_ and not node.children)
+        fits, others = {background: fit(background)}, [node for node in tree.descendants() if node is not background]
+        noise = fits[background].model.pooled() if self.decoder == "viterbi" else None
         fits |= zip(others, thread_map(lambda node: fit(node, noise), others), strict=True)
         self.tree_ = fitted(tree)
         # Overlapping frames repeat their evidence, and each further class is one more chance to be wrong.
@@ -154,9 +180,11 @@ class HierarchicalAED(EventScorer, GaussianScorer):
 
     @property
     def event_cost_(self) -> float:
+        """The cost of an event that is in force, in nats."""
         return self.usual_cost_ if self.event_cost is None else self.event_cost
 
     def processor(self, hop_length: float | None) -> Processor:
+        """A block processor from feature frames to a score per class."""
         classes = tuple(self.classes_.tolist())
         background = classes.index(self.background_)
         if self.decoder == "window":
@@ -164,7 +192,7 @@ class HierarchicalAED(EventScorer, GaussianScorer):
         return viterbi_decoder(self.tree_, classes, background, timed(hop_length), self.event_cost_, self.max_delay)
 
     def _size(self, node: Node) -> tuple[int, int]:
-        """A node's states, and components per state."""
+        """The number of states in a node's model, and of Gaussians in each state."""
         n_components = count_for(node.name, self.n_components, "n_components", default=8)
         if node.n_states is not None:
             return node.n_states, n_components
@@ -174,4 +202,4 @@ class HierarchicalAED(EventScorer, GaussianScorer):
         if self.decoder == "window":
             return _GROUP_STATES if node.children else _BACKGROUND_STATES, n_components
         is_named = isinstance(self.n_components, Mapping) and node.name in self.n_components
-        return 1, n_components * (1 if is_named else _BROAD)
+        return 1, n_components * (1 if is_named else _SINGLE_STATE_FACTOR)

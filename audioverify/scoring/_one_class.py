@@ -10,7 +10,7 @@ from sklearn.base import OutlierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from ..base import Batch, Segments, check_batch
-from ..core import BACKGROUND, Chain, Frames, Label, Processor, Sequences, check_number, count_hops, is_label, threaded
+from ..core import BACKGROUND, Chain, Label, Processor, Sequences, check_number, count_hops, is_label, threaded
 from ..labels import check_items, check_targets, find_background
 from ..models import Fit, Mixtures, Training, fit_mixture
 from ._bursts import fit_burst_filters, strongest_bursts
@@ -65,6 +65,12 @@ class OneClassGMMVerifier(OutlierMixin, Verifier):
         scikit-learn's name for ``threshold_``.
     max_silence_ : int
         The most frames of digital silence in a row that are normal: 0.1 s, or twice the longest run in training.
+    burst_filters_ : ndarray of shape (n_lags, n_features, n_templates), or None
+        The matched filters. There are none for features that are neither MFCCs nor mel bands.
+    peak_scaling_ : ndarray of shape (2, 3)
+        For the worst window and the strongest burst: a gain, an offset, and a discount per unit of log length.
+    usual_length_ : float
+        The median number of frames in a held-out recording, beyond which that discount begins.
     converged_ : bool
         Whether EM reached ``tol``.
     n_iter_ : int
@@ -150,18 +156,13 @@ class OneClassGMMVerifier(OutlierMixin, Verifier):
         check_number(self.false_alarm_rate, "false_alarm_rate", above=0, at_most=0.5)
         batch = check_batch(self, X, reset=True)
         self.background_ = None if y is None else self._normal_label(check_items(y), batch)
-        normal = _normal_parts(batch, y, self.background_)
-        audible = Batch([frames for _, frames in normal], is_table=False).audible() if normal else None
-        if audible is None or not len(audible.values):
+        segments, longest_silence = _normal_audio(batch, y, self.background_)
+        if not segments.sequences.values.size:
             raise ValueError("X has no normal audio other than digital silence.")
-        segments = Segments(audible, np.zeros(len(normal), int), np.array([index for index, _ in normal]))
-        segments = segments.where(audible.lengths > 0).with_pieces_of(0)
-        held_out = self._cross_fit(
-            segments, held_out_folds(self.cv, segments, len(batch), groups) or in_sample(segments)
-        )
-        self._fit_thresholds(held_out, segments, batch.recordings[0].columns)
-        longest = max(int(silent_runs(frames.silent).max()) for _, frames in normal)
-        self.max_silence_ = max(2 * longest, count_hops(_HARMLESS_SILENCE, self.hop_length_ or 0.01))
+        segments = segments.where(segments.sequences.lengths > 0).with_pieces_of(0)
+        folds = held_out_folds(self.cv, segments, len(batch), groups) or in_sample(segments)
+        self._fit_thresholds(self._cross_fit(segments, folds), segments, batch[0].columns)
+        self.max_silence_ = max(2 * longest_silence, count_hops(_HARMLESS_SILENCE, self.hop_length_ or 0.01))
         return self
 
     def fit_predict(self, X: Any, y: Any = None, **params: Any) -> np.ndarray:
@@ -180,7 +181,8 @@ class OneClassGMMVerifier(OutlierMixin, Verifier):
 
         scores = batch.map_audible(score)
         if self.max_silence_ is not None and not batch.is_table:
-            is_dead = [silent_runs(f.silent).max() >= min(len(f), self.max_silence_ + 1) for f in batch.recordings]
+            longest = np.array([silent_runs(frames.silent).max() for frames in batch.recordings])
+            is_dead = (longest > self.max_silence_) | (longest == list(map(len, batch.recordings)))
             scores[is_dead] = np.minimum(scores[is_dead], self.threshold_ - DEAD_MARGIN)
         return scores
 
@@ -254,13 +256,22 @@ class OneClassGMMVerifier(OutlierMixin, Verifier):
         return -self.window_threshold_
 
 
-def _normal_parts(batch: Batch, y: Any, label: Label) -> list[tuple[int, Frames]]:
-    """Each stretch that ``y`` gives this label, after the index of its recording. Without a label, all recordings."""
-    if label is None:
-        return list(enumerate(batch.each()))
-    targets = check_targets(y, len(batch), label)
-    stretches = ((index, *stretch) for index in range(len(batch)) for stretch in batch.stretches(targets, index))
-    return [(index, batch[index][part]) for index, code, part in stretches if code == targets.background]
+def _normal_audio(batch: Batch, y: Any, label: Label) -> tuple[Segments, int]:
+    """The audible frames that ``y`` gives this label, or all without one, and the longest silence among them."""
+    targets = None if label is None else check_targets(y, len(batch), label)
+    if targets is not None and targets.has_events:
+        stretches = ((index, *stretch) for index in range(len(batch)) for stretch in batch.stretches(targets, index))
+        normal = [(index, batch[index][part]) for index, code, part in stretches if code == targets.background]
+        if not normal:
+            raise ValueError("y marks no time as normal: all of it is events, or was not reviewed.")
+        recordings, parts = np.array([index for index, _ in normal]), [frames for _, frames in normal]
+        audible = Batch(parts, is_table=False).audible()
+    else:
+        is_normal = np.ones(len(batch), bool) if targets is None else np.asarray(targets.items) == label
+        recordings, audible = np.flatnonzero(is_normal), batch.audible().where(is_normal)
+        parts = [] if batch.is_table else [batch.recordings[index] for index in recordings]
+    longest = max((int(silent_runs(frames.silent).max()) for frames in parts), default=0)
+    return Segments(audible, np.zeros(len(recordings), int), recordings), longest
 
 
 def _lower_bound(scores: np.ndarray, rate: float) -> float:

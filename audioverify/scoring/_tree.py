@@ -22,12 +22,13 @@ class Node:
     Attributes
     ----------
     name : label
+        The class, or the name of the group.
     children : tuple of Node
-        Empty for a class.
+        The members of a group. A class has none.
     n_states : int or None
-        As the hierarchy gave it.
+        The number of states, if the hierarchy gave one.
     model : BakisHMM or None
-        Trained on all the classes below. The root has none.
+        The model trained on all the classes at or below this node. The root has none.
     """
 
     name: Label
@@ -70,10 +71,10 @@ def build_tree(hierarchy: Any, classes: Sequence[Label], background: Label) -> N
     return Node("all", _present(nodes if background in counts else [Node(background), *nodes], classes))
 
 
-def shortfalls(tree: Node, scores: Mapping[Node, np.ndarray]) -> dict[Node, np.ndarray]:
-    """For each node, the sum of the margins by which it and the groups above it lose to their best siblings.
+def path_margins(tree: Node, scores: Mapping[Node, np.ndarray]) -> dict[Node, np.ndarray]:
+    """For each node, its score less that of its best sibling, summed along the path from the root.
 
-    At each frame it is 0 just along the path of decisions down the tree.
+    At each frame this is 0 for the nodes that decisions down the tree pass through, and negative for the others.
     """
     result: dict[Node, np.ndarray] = {}
     for parent in (tree, *tree.descendants()):
@@ -110,6 +111,6 @@ def _named(name: Any, children: list[Node]) -> Node:
 
 
 def _present(nodes: Sequence[Node], classes: Sequence[Label]) -> tuple[Node, ...]:
-    """Without the classes that have no examples, as happens in a fold or at one site."""
+    """The nodes without those classes that have no examples, as happens in a fold or at one site."""
     kept = (node for node in nodes if any(label in classes for label in node.classes()))
     return tuple(Node(node.name, _present(node.children, classes), node.n_states) for node in kept)

@@ -9,11 +9,11 @@ import numpy as np
 
 from ..core import Chain, Frames, Label, Processor, Sliding
 from ..models import BakisHMM, LoopDecoder, Mixtures, StateChain
-from ._tree import Node, shortfalls
+from ._tree import Node, path_margins
 from ._windows import Windows, decide_silence
 
-_GROUP_WEIGHT = 0.25  # of the margin by which a group loses, charged to every class in it
-_BACK_OFF = 2.0  # nats by which a class may trail its group at a frame: few examples do not show all of a class
+_GROUP_WEIGHT = 0.25  # the share of a group's path margin that is added to the emissions of each class in it
+_BACK_OFF = 2.0  # the most nats by which a class may trail its group, since few examples do not show all of a class
 
 
 class _Emissions:
@@ -46,8 +46,8 @@ def window_decoder(tree: Node, classes: tuple[Label, ...], background: int, wind
             node: model.log_likelihoods(frames.values[:, emissions.columns[node]], starts, stops) / (stops - starts)
             for node, model in emissions.models.items()
         }
-        behind = shortfalls(tree, per_frame)
-        scores = np.column_stack([behind[emissions.leaves[label]] for label in classes]).astype(np.float32)
+        margins = path_margins(tree, per_frame)
+        scores = np.column_stack([margins[emissions.leaves[label]] for label in classes]).astype(np.float32)
         return frames.with_values(decide_silence(scores, frames.silent, background), classes, background)
 
     return Chain([Sliding(emissions, windows.hop_length), windows.sliding(decide)])
@@ -56,20 +56,24 @@ def window_decoder(tree: Node, classes: tuple[Label, ...], background: int, wind
 def viterbi_decoder(
     tree: Node, classes: tuple[Label, ...], background: int, hop_length: float, cost: float, delay: float
 ) -> Processor:
-    """One path through the classes' HMMs. A class leans on its group, and pays wherever a group above it loses."""
+    """Find the likeliest path through the HMMs of the classes.
+
+    A state's log emission is ``max(own, group - _BACK_OFF) + _GROUP_WEIGHT * margin``, where ``group`` is the best
+    emission of the group that its class is in, and ``margin``, at most 0, is that group's path margin.
+    """
     emissions = _emissions_of(tree)
     groups = [node for node in emissions.models if node.children]
 
-    def gated(frames: Frames) -> Frames:
+    def penalised(frames: Frames) -> Frames:
         result = emissions(frames)
         if groups:
             best = {node: _best(result.values[:, own]) for node, own in emissions.columns.items()}
-            behind = shortfalls(tree, best)
+            margins = path_margins(tree, best)
             for group in groups:
-                least, charge = best[group][:, None] - _BACK_OFF, _GROUP_WEIGHT * behind[group][:, None]
+                least, penalty = best[group][:, None] - _BACK_OFF, _GROUP_WEIGHT * margins[group][:, None]
                 for leaf in (child for child in group.children if not child.children):
                     own = result.values[:, emissions.columns[leaf]]
-                    own[:] = np.maximum(own, least) + charge
+                    own[:] = np.maximum(own, least) + penalty
         return result
 
     chains = []
@@ -79,7 +83,7 @@ def viterbi_decoder(
         stay = np.append(model.stay[:-1], 1 - 1 / max(model.dwell[-1], 2))
         entry = 0.0 if index == background else cost
         chains.append(StateChain(np.arange(own.start, own.stop), np.log(stay), np.log1p(-stay), entry))
-    return Chain([Sliding(gated, hop_length), LoopDecoder(chains, classes, background, hop_length, delay)])
+    return Chain([Sliding(penalised, hop_length), LoopDecoder(chains, classes, background, hop_length, delay)])
 
 
 def _best(columns: np.ndarray) -> np.ndarray:

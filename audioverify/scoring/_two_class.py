@@ -31,47 +31,77 @@ class TwoClassGMMVerifier(ClassifierMixin, Verifier):
     Parameters
     ----------
     n_components : int or dict, default=8
-        The Gaussians in each mixture, or a dict of them by class.
+        The number of Gaussians in each mixture, or a dict of those numbers by class.
     covariance_type : {"diag", "full"}, default="diag"
+        Whether a Gaussian has a variance for each feature, or a whole covariance matrix.
     window : float, default=0.2
-        The seconds over which ``transform`` averages the ratio.
+        The seconds over which ``transform`` averages the log-likelihood ratio.
     step : float, optional
         The seconds from one window to the next; by default one hop.
     threshold : "eer" or float, default="eer"
-        "eer" finds the points of equal error on held-out recordings. A number serves recordings and windows alike.
+        "eer" puts the thresholds where false alarms and misses are equally frequent on held-out data. A number is a
+        mean log-likelihood ratio in nats, and serves recordings and windows alike.
     cv : int, splitter or iterable, default=3
-        The recordings to hold out. With several folds the final models use all the data; with one, such as a
-        ``PredefinedSplit``, they are that fold's.
+        How recordings are held out for "eer". A number is the most folds of a stratified group k-fold. With several
+        folds the final models use all the data; with one, such as a ``PredefinedSplit``, they are that fold's.
     background : label, optional
-        By default "background" in any letter case, or else ``classes_[0]``.
+        The class that is not the target; by default "background" in any letter case, or the 0 of two labels. With other
+        labels, ``predict`` and ``decision_function`` work without it, but ``score_samples`` and events need it.
     relevance : float, optional
-        Make the target's mixture by MAP adaptation of the background's, in which each component counts as this many
-        frames. It then has the background's number of components.
+        If given, the target's mixture is made by maximum a posteriori (MAP) adaptation of the background's [2]_, each
+        of whose Gaussians weighs as much as this many frames. It then has the background's number of Gaussians.
     adaptation_time : float, optional
-        Let the background follow each recording in ``transform``, forgetting the past in about this many seconds.
+        If given, the background's mixture follows each recording in ``transform``, and forgets the past in about this
+        many seconds.
     variance_floor : float, default=0.3
-        The least variance of a component, as a fraction of the data's.
+        The least variance of a Gaussian, as a fraction of the variance of the training frames. A high floor keeps a
+        model from fitting a few examples too closely.
     n_init : int, default=1
-        Runs of EM, of which the best is kept.
+        The number of runs of expectation-maximisation (EM) [3]_, of which the likeliest is kept.
     max_iter : int, default=200
+        The most iterations of EM. A ``ConvergenceWarning`` says when they were not enough.
     tol : float, default=0.01
-        EM stops when the log-likelihood per frame gains less.
+        EM stops once an iteration changes the mean log-likelihood per frame by less than this many nats.
     random_state : int, RandomState or None, default=0
+        The seed of the k-means clustering from which the Gaussians start.
     n_jobs : int, optional
-        Threads; by default as many as BLAS may use.
+        The number of threads; by default as many as BLAS may use. Results do not depend on it.
 
     Attributes
     ----------
     classes_ : ndarray of shape (2,)
-    background_, target_ : label
+        The labels, sorted.
+    background_, target_ : label or None
+        Which class is which. Both are None if the labels do not say.
     mixtures_ : Mixtures
-        The background's mixture, then the target's.
+        The background's mixture, then the target's; if those are None, in the order of ``classes_``.
     threshold_, eer_ : float
-        For whole recordings. The EER is None when ``threshold`` is a number.
+        The threshold for whole recordings, and the equal error rate there, which is None if ``threshold`` is a number.
     window_threshold_, window_eer_ : float
         The same for the windows of ``transform``.
     converged_ : bool
+        Whether EM reached ``tol`` for every model.
     n_iter_ : int
+        The most iterations that any model took.
+
+    See Also
+    --------
+    OneClassGMMVerifier : For when there is no example of the target.
+    EventDetector : A more accurate way to find events among other sounds.
+
+    Notes
+    -----
+    This is the verifier of [1]_. The score of a recording or window with frames ``x[1], ..., x[n]`` is the mean of
+    ``log p(x[t] | target) - log p(x[t] | background)``, and at or above the threshold it is the target.
+
+    References
+    ----------
+    .. [1] Ramasubramanian, Thiyagarajan, Pradnya, Claussen and Rosca, "Two-class verifier framework for audio
+       indexing".
+    .. [2] D. A. Reynolds, T. F. Quatieri and R. B. Dunn, "Speaker verification using adapted Gaussian mixture
+       models", Digital Signal Processing 10(1-3), 19-41, 2000. doi:10.1006/dspr.1999.0361
+    .. [3] A. P. Dempster, N. M. Laird and D. B. Rubin, "Maximum likelihood from incomplete data via the EM
+       algorithm", Journal of the Royal Statistical Society B 39(1), 1-38, 1977.
 
     Examples
     --------

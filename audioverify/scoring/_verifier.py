@@ -1,4 +1,4 @@
-"""What the one-class and two-class verifiers share: mixtures, held-out evidence, and windows against a threshold."""
+"""What the two verifiers share: mixtures fitted in folds, and windows of evidence compared with a threshold."""
 
 from __future__ import annotations
 
@@ -77,6 +77,7 @@ class Verifier(GaussianScorer):
         return windows.means(per_frame, np.zeros(len(per_frame), bool), bounds)
 
     def processor(self, hop_length: float | None) -> Processor:
+        """A block processor from feature frames to scores: each window's mean evidence, beside the threshold."""
         windows, (classes, background, is_known) = Windows.of(self.window, self.step, hop_length), self._columns()
         threshold = self._window_evidence_threshold
 

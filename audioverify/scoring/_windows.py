@@ -12,7 +12,7 @@ from ..core import Frames, Sliding, check_number, kernel
 
 @dataclass(frozen=True)
 class Windows:
-    """Each ``step`` frames are decided by the ``width`` frames around them, as far as their sequence has them."""
+    """Each run of ``step`` frames is decided by the ``width`` frames around it, or fewer at a sequence's ends."""
 
     width: int
     step: int
@@ -20,7 +20,7 @@ class Windows:
 
     @classmethod
     def of(cls, window: float, step: float | None, hop_length: float | None) -> Windows:
-        """From seconds. Untimed frames are each their own window."""
+        """The windows for a length and a step in seconds. Frames without times are each their own window."""
         check_number(window, "window", above=0)
         check_number(step, f"With window={window}, step", above=0, at_most=window, optional=True)
         if hop_length is None:
@@ -29,6 +29,7 @@ class Windows:
 
     @property
     def before(self) -> int:
+        """The frames of a window that come before those that it decides."""
         return (self.width - self.step) // 2
 
     def stretches(self, n_frames: int) -> tuple[np.ndarray, np.ndarray]:

@@ -130,6 +130,13 @@ def test_an_event_labelled_background_is_reviewed_time():
     assert segments_of(marks) == [(1, 2, "a"), (2, 3, "background"), (7, 8, "background")]
 
 
+def test_a_data_frame_keeps_its_unknown_time():
+    table = pd.DataFrame({"Audiofilename": "a.wav", "Starttime": [1, 5], "Endtime": [2, 6], "FROG": ["POS", "UNK"]})
+    expected = [(0, 1, "background"), (1, 2, "FROG"), (2, 5, "background"), (6, 10, "background")]
+    assert segments_of(table) == expected
+    assert segments_of(Annotation(table, reviewed=[(0, 6)])) == expected[:3]
+
+
 def test_marks_that_merge_keep_both_bands():
     marks = [Event(1, 3, "a", band=(100, 200)), Event(2, 3, "a", band=(150, 400))]
     (event,) = check_targets([marks], 1).annotation(0, 10)
