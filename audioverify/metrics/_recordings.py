@@ -8,8 +8,7 @@ from pathlib import PureWindowsPath
 from typing import Any
 
 from ..core import check_number, is_event, is_label
-from ..labels import Annotation, check_items, is_tag_set
-from ..labels._tables import table_items
+from ..labels import Annotation, check_items, is_tag_set, table_items
 
 
 def pair_recordings(y_true: Any, y_pred: Any, durations: Any) -> tuple[list, list, list[float | None], list]:

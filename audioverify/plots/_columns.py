@@ -14,7 +14,7 @@ import numpy as np
 import scipy.fft
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ..audio import Recording, Sampler, Source, open_recording
+from ..audio import Recording, Source, open_recording, read_blocks
 from ..core import Event, Frames
 
 N_COLUMNS = 2000
@@ -84,14 +84,10 @@ def peak_spectrogram(recording: Recording, span: Span) -> tuple[np.ndarray, tupl
 
 def _padded(source: Source, start: int, count: int) -> Iterator[np.ndarray]:
     """``count`` mono samples from ``start`` on, in blocks, with zeros where the recording has none."""
-    sampler, size = Sampler(source.name, source.rate, source.rate), source.block_size
     yield np.zeros(max(0, -start), np.float32)
     count += min(0, start)
-    for block, last in source.blocks(max(0, start), min(count, size)):
-        if len(block):
-            yield sampler.push(block[:count], last or len(block) >= count)
+    for block in read_blocks(source, max(0, start), count):
         count -= len(block)
-        if count <= 0:
-            return
-    for left in range(count, 0, -size):
-        yield np.zeros(min(left, size), np.float32)
+        yield block
+    for left in range(count, 0, -source.block_size):
+        yield np.zeros(min(left, source.block_size), np.float32)
