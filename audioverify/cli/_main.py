@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import importlib
 import io
 import os
@@ -9,6 +11,7 @@ import signal
 import sys
 import warnings
 from collections.abc import Sequence
+from types import ModuleType
 
 from ._arguments import make_parser
 from ._messages import USER_ERROR, say, say_error
@@ -42,7 +45,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
             warnings.filterwarnings("ignore", module="joblib")  # it remarks on the tasks that an early end cancels
-            return importlib.import_module(f"._{options.command}", __package__).run(options)
+            return _import_command(options.command, owns_process=argv is None).run(options)
     except BrokenPipeError:
         os._exit(_CLOSED_PIPE)  # a normal exit would wait for threads that are deep in a file
     except (ImportError, OSError, ValueError) as error:
@@ -55,3 +58,15 @@ def main(argv: Sequence[str] | None = None) -> int:
         raise
     finally:
         signal.signal(signal.SIGTERM, on_termination)
+
+
+def _import_command(name: str, owns_process: bool) -> ModuleType:
+    """The module of a command. Imports make many objects and no garbage, so the collector is spared the search."""
+    if owns_process:
+        gc.disable()
+    module = importlib.import_module(f"._{name}", __package__)
+    if owns_process:
+        gc.freeze()
+        gc.enable()
+        atexit.register(gc.freeze)
+    return module
