@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import filterfalse, groupby
 
 import numpy as np
 
@@ -46,8 +46,7 @@ class Tolerance:
             agree = np.abs(true.onset[i] - detected.onset[j]) <= self.collar
             if self.offsets:
                 agree &= np.abs(true.offset[i] - detected.offset[j]) <= np.maximum(self.collar, true.length[i] / 2)
-        pairs = np.column_stack([i, j])[agree]
-        return pairs[np.lexsort(pairs.T[::-1])]
+        return np.column_stack(np.divmod(np.sort((i * detected.size + j)[agree]), max(detected.size, 1)))
 
 
 def match_events(
@@ -62,7 +61,8 @@ def match_events(
     is_right = np.zeros(comparison.detected.size, bool)
     is_right[matches[:, 1]] = True
     is_counted = is_right | comparison.is_judged
-    return is_right, is_counted, _count_substitutions(pairs[is_counted[pairs[:, 1]]], matches)
+    is_spare = (is_counted & ~is_right)[pairs[:, 1]] & np.isin(pairs[:, 0], matches[:, 0], invert=True)
+    return is_right, is_counted, _count_substitutions(pairs[is_spare])
 
 
 def _best_matching(comparison: Comparison, pairs: np.ndarray, priority: np.ndarray) -> np.ndarray:
@@ -75,7 +75,7 @@ def _best_matching(comparison: Comparison, pairs: np.ndarray, priority: np.ndarr
     i, j = pairs.T
     is_contested = (np.bincount(i)[i] > 1) | (np.bincount(j)[j] > 1)
     candidates = defaultdict(list)
-    for true, detection in pairs[is_contested].tolist():
+    for true, detection in zip(*pairs[is_contested].T.tolist(), strict=True):
         candidates[detection].append(true)
 
     # Which of several best matchings is taken decides what is left to substitute. As in sed_eval, detections of one
@@ -86,7 +86,7 @@ def _best_matching(comparison: Comparison, pairs: np.ndarray, priority: np.ndarr
     for _, equals in groupby(sorted(candidates, key=rank), key=rank):
         waiting = []
         for detection in equals:
-            free = next((true for true in candidates[detection] if true not in partner), None)
+            free = next(filterfalse(partner.__contains__, candidates[detection]), None)
             if free is None:
                 waiting.append(detection)
             else:
@@ -117,14 +117,14 @@ def _make_room(detection: int, candidates: dict[int, list[int]], partner: dict[i
     exhausted.update(came_from)
 
 
-def _count_substitutions(pairs: np.ndarray, matches: np.ndarray) -> int:
-    """Each missed event in turn takes the first spare detection that agrees with it in time, as in sed_eval."""
-    used_true, used_detected = (set(side) for side in matches.T.tolist())
-    for i, j in zip(*pairs.T.tolist(), strict=True):
+def _count_substitutions(spare_pairs: np.ndarray) -> int:
+    """Each missed event in turn takes the first wrong detection that agrees with it in time, as in sed_eval."""
+    used_true, used_detected = set(), set()
+    for i, j in zip(*spare_pairs.T.tolist(), strict=True):
         if i not in used_true and j not in used_detected:
             used_true.add(i)
             used_detected.add(j)
-    return len(used_true) - len(matches)
+    return len(used_true)
 
 
 def _without_times(events: Timeline, is_clip: np.ndarray) -> Timeline:
