@@ -67,6 +67,7 @@ def _import_command(name: str, owns_process: bool) -> ModuleType:
     module = importlib.import_module(f"._{name}", __package__)
     if owns_process:
         gc.freeze()
+        gc.set_threshold(10_000)  # numba starts up later, at its first call
         gc.enable()
         atexit.register(gc.freeze)
     return module

@@ -1,9 +1,12 @@
 """Metrics, files, the command line, and starting up."""
 
+import contextlib
+import io
 import os
 import pickle
 import subprocess
 import sys
+import timeit
 
 import numpy as np
 import pandas as pd
@@ -13,6 +16,7 @@ from timing import audio, readable, row
 
 import audioverify as av
 from audioverify import datasets, metrics, presets
+from audioverify.cli import main
 
 MODELS = {
     "TwoClassGMMVerifier": "make_pipeline(av.MFCCTransformer(), av.TwoClassGMMVerifier(), av.HangoverSmoother())",
@@ -59,6 +63,7 @@ def size_rows(path, count):
     yield row(f"`write_events`, {count:,} rows", lambda: av.write_events(true, path), peers)
     av.write_events(true, path)
     peers = {"pandas, unchecked": lambda: list(map(av.Event._make, pd.read_csv(path).itertuples(index=False)))}
+    peers["floor: pandas' columns alone"] = lambda: pd.read_csv(path)
     yield row(f"`read_events`, {count:,} rows", lambda: av.read_events(path), peers)
 
 
@@ -74,8 +79,23 @@ def rows(folder, corpus):
     yield row("`load_model`", lambda: av.load_model(path))
     soundfile.write(folder / "hour.wav", audio(3600), 16_000)
     yield row("`audioverify --help`", lambda: python("-m", "audioverify", "--help"), memory=False)
-    detect = "-m", "audioverify", "detect", path, folder / "hour.wav"
-    yield row("`audioverify detect`, an hour of WAV", lambda: python(*detect), memory=False)
+    av.save_model(av.EventDetector(progress=False).fit(*datasets.make_clips(["glass"])), folder / "detector.av")
+    for name, file in {"the verifier": path, "`EventDetector`": folder / "detector.av"}.items():
+        yield command_row(name, file, folder / "hour.wav")
+
+
+def command_row(name, model, recording):
+    """The command in a process of its own, less the import of scikit-learn, against the same call in this one."""
+
+    def best(call):
+        return min(timeit.repeat(call, number=1, repeat=5))
+
+    arguments = ["detect", str(model), str(recording)]
+    cold = best(lambda: python("-m", "audioverify", *arguments)) - best(lambda: python("-c", "import sklearn"))
+    with contextlib.redirect_stdout(io.StringIO()):
+        warm = best(lambda: main(arguments))
+    work = f"`audioverify detect` with {name}, an hour of WAV, less `import sklearn`"
+    return f"| {work} | {readable(cold)} | | floor: in a warm process | {readable(warm)} | | {warm / cold:.2f} |"
 
 
 def start_rows(folder, corpus):
