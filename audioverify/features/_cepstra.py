@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import scipy.fft
+from numpy.lib.stride_tricks import sliding_window_view
 from python_speech_features import get_filterbanks, lifter
 
 from ..core import kernel, spans, thread_map
 
 MAX_FFT = 1 << 17
+TAPERS: dict[str, Any] = {"hamming": np.hamming, "hann": np.hanning, "blackman": np.blackman, "rectangular": np.ones}
 _LEAST_POWER = np.float32(np.finfo(np.float64).eps)
 _SILENCE = np.float32(2.0**-24)  # below the last bit of 24-bit audio
-_CACHE_VALUES = 1 << 18  # a block of frames stays in the cache, and is long enough to be worth a thread
+_SPAN_VALUES = 1 << 19  # points of FFTs that are worth a thread
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,31 +29,79 @@ class Analysis:
     window: np.ndarray
     preemphasis: float
     n_fft: int
-    filters: np.ndarray  # (n_bins, n_mels + 1): the mel bands, then the whole band
-    cosines: np.ndarray  # (n_mels + 1, n_mfcc): the liftered DCT, which may also pick out the energy
+    filters: np.ndarray  # (n_bins, n_bands): the mel bands, then the whole band if the energy is wanted
+    cosines: np.ndarray | None  # (n_bands, n_mfcc): the liftered DCT; None keeps the bands
     zero_crossings: bool
 
     def __call__(self, held: np.ndarray, block: np.ndarray, n_frames: int) -> tuple[np.ndarray, np.ndarray]:
         """Features and marks of silence. The samples begin one before the first frame, and zeros follow them."""
-        n_mfcc = self.cosines.shape[1]
-        features = np.empty((n_frames, n_mfcc + self.zero_crossings), np.float32)
+        width, length = (self.filters if self.cosines is None else self.cosines).shape[1], len(self.window)
+        features = np.empty((n_frames, width + self.zero_crossings), np.float32)
         silent = np.empty(n_frames, bool)
 
         def analyse(span: slice) -> None:
-            stretch = stretch_of(held, block, span.start * self.hop, span.stop * self.hop + len(self.window))
-            frames = np.empty((span.stop - span.start, self.n_fft), np.float32)
-            _cut_frames(stretch, self.hop, self.window, self.preemphasis, frames, silent[span])
-            spectra = scipy.fft.rfft(frames, overwrite_x=True)
-            power = frames.reshape(-1)[: spectra.size]
-            _square(spectra.view(np.float32).reshape(-1), power)
-            bands = power.reshape(spectra.shape) @ self.filters
-            np.log(np.maximum(bands, _LEAST_POWER, out=bands), out=bands)
-            np.matmul(bands, self.cosines, out=features[span, :n_mfcc])
+            stretch = stretch_of(held, block, span.start * self.hop, span.stop * self.hop + length)
+            count = span.stop - span.start
+            powers = self._band_powers(stretch, count)
+            _mark_silence(stretch, self.hop, length, silent[span], powers.reshape(-1))
+            if self.cosines is None:
+                np.log(powers, out=features[span, :width])
+            else:
+                np.matmul(np.log(powers, out=powers), self.cosines, out=features[span, :width])
             if self.zero_crossings:
-                features[span, -1] = _crossing_rates(stretch, self.hop, len(self.window), len(frames))
+                features[span, -1] = _crossing_rates(stretch, self.hop, length, count)
 
-        thread_map(analyse, spans(0, n_frames, max(8, _CACHE_VALUES // self.n_fft)))
+        thread_map(analyse, spans(0, n_frames, max(16, _SPAN_VALUES // self.n_fft)))
         return features, silent
+
+    @functools.cached_property
+    def _band_powers(self) -> Callable[[np.ndarray, int], np.ndarray]:
+        """A function from samples and a number of frames to the power of each band in each frame."""
+        if self.n_fft < 16 or self.n_fft.bit_count() > 1:
+            return self._band_powers_at_any_length
+        from ._band_powers import band_powers
+
+        twiddles = np.exp(-2j * np.pi * np.arange(self.n_fft) / self.n_fft).astype(np.complex64).view(np.float32)
+        order = np.arange(self.n_fft // 2).reshape([2] * (self.n_fft.bit_length() - 2)).T.ravel()
+        filled = [np.flatnonzero(band)[[0, -1]] for band in self.filters.T]
+        weights = [band[first : last + 1] / 4 for band, (first, last) in zip(self.filters.T, filled, strict=True)]
+        bounds = np.cumsum([0, *map(len, weights)])
+        bands = np.column_stack([[first for first, _ in filled], bounds[:-1], bounds[1:]])
+        tables = self.hop, self.window, self.preemphasis, twiddles, order, bands, np.concatenate(weights)
+        return lambda samples, n_frames: band_powers(samples, n_frames, *tables)
+
+    def _band_powers_at_any_length(self, samples: np.ndarray, n_frames: int) -> np.ndarray:
+        emphasised = samples[1:] - np.float32(self.preemphasis) * samples[:-1]
+        padded = np.pad(emphasised, (0, n_frames * self.hop + len(self.window) - len(emphasised)))
+        frames = sliding_window_view(padded, len(self.window))[:: self.hop][:n_frames]
+        return np.abs(scipy.fft.rfft(frames * self.window, self.n_fft)) ** 2 @ self.filters
+
+
+@functools.lru_cache(maxsize=32)
+def analysis_for(
+    rate: int,
+    hop: int,
+    length: int,
+    taper: str,
+    preemphasis: float,
+    n_fft: int,
+    n_mels: int,
+    band: tuple[float, float],
+    n_mfcc: int | None,
+    liftering: float,
+    energy: bool,
+    zero_crossings: bool,
+) -> Analysis:
+    """The tables for some settings, which take longer to make than a short clip takes to analyse."""
+    filters, cosines = mel_filters(n_mels, n_fft, rate, *band), None
+    if n_mfcc is not None:
+        cosines = lifter(scipy.fft.dct(np.eye(n_mels), norm="ortho")[:, :n_mfcc], liftering)
+        if energy:
+            filters = np.column_stack([filters, np.full(len(filters), 1 / n_fft, np.float32)])
+            cosines = np.vstack([cosines * (np.arange(n_mfcc) > 0), np.eye(1, n_mfcc)])
+        cosines = np.ascontiguousarray(cosines, np.float32)
+    window = TAPERS[taper](length).astype(np.float32)
+    return Analysis(hop, window, float(preemphasis), n_fft, filters, cosines, bool(zero_crossings))
 
 
 def stretch_of(held: np.ndarray, block: np.ndarray, start: int, stop: int | None) -> np.ndarray:
@@ -61,47 +113,24 @@ def stretch_of(held: np.ndarray, block: np.ndarray, start: int, stop: int | None
 
 @functools.lru_cache(maxsize=32)
 def mel_filters(n_mels: int, n_fft: int, rate: int, low: float, high: float) -> np.ndarray:
-    """Columns that sum squared FFT bins into the power of each mel band, then of all."""
-    bands = get_filterbanks(n_mels, n_fft, rate, low, high)
-    return np.ascontiguousarray(np.vstack([bands, np.ones(n_fft // 2 + 1)]).T / n_fft, np.float32)
-
-
-@functools.lru_cache(maxsize=32)
-def cosine_table(n_mels: int, n_mfcc: int | None, liftering: float, energy: bool) -> np.ndarray:
-    if n_mfcc is None:
-        return np.eye(n_mels + 1, n_mels, dtype=np.float32)
-    table = np.zeros((n_mels + 1, n_mfcc), np.float32)
-    table[:-1] = lifter(scipy.fft.dct(np.eye(n_mels), norm="ortho")[:, :n_mfcc], liftering)
-    if energy:
-        table[:, 0] = np.arange(n_mels + 1) == n_mels
-    return table
+    """Columns that sum squared FFT bins into the power of each mel band."""
+    return (get_filterbanks(n_mels, n_fft, rate, low, high).T / n_fft).astype(np.float32)
 
 
 @kernel
-def _cut_frames(
-    samples: np.ndarray, hop: int, window: np.ndarray, preemphasis: float, frames: np.ndarray, silent: np.ndarray
-) -> None:
-    """Pre-emphasise, window and pad each frame, and mark it if the samples that it owns are all zero."""
-    length = len(window)
-    for row in range(len(frames)):
-        frame = frames[row]
-        previous, current = samples[row * hop :], samples[row * hop + 1 : row * hop + 1 + length]
-        for index in range(len(current)):
-            frame[index] = (current[index] - np.float32(preemphasis) * previous[index]) * window[index]
-        frame[len(current) :] = 0
-        margin = max(0, (length - hop) // 2)
-        owned = current[margin : margin + hop] if len(current) > margin else current
-        silent[row] = True
-        for index in range(len(owned)):
-            if abs(owned[index]) > _SILENCE:
-                silent[row] = False
-                break
-
-
-@kernel
-def _square(pairs: np.ndarray, power: np.ndarray) -> None:
-    for index in range(len(power)):
-        power[index] = pairs[2 * index] * pairs[2 * index] + pairs[2 * index + 1] * pairs[2 * index + 1]
+def _mark_silence(samples: np.ndarray, hop: int, length: int, silent: np.ndarray, powers: np.ndarray) -> None:
+    """Mark each frame whose own samples are all zero, and raise powers to where their logarithm is finite."""
+    margin = max(0, (length - hop) // 2)
+    for row in range(len(silent)):
+        start = row * hop + 1
+        stop = min(start + length, len(samples))
+        if stop > start + margin:
+            start, stop = start + margin, min(stop, start + margin + hop)
+        while start < stop and abs(samples[start]) <= _SILENCE:
+            start += 1
+        silent[row] = start >= stop
+    for index in range(len(powers)):
+        powers[index] = max(powers[index], _LEAST_POWER)
 
 
 @kernel

@@ -22,11 +22,9 @@ from ..audio import (
 )
 from ..base import FramesTransformer
 from ..core import Chain, Frames, Processor, Sliding, check_choice, check_number, map_recordings, ragged, threaded
-from ._cepstra import MAX_FFT, Analysis, cosine_table, mel_filters
+from ._cepstra import MAX_FFT, TAPERS, Analysis, analysis_for, mel_filters
 from ._deltas import with_deltas
 from ._framer import Framer
-
-_TAPERS: dict[str, Any] = {"hamming": np.hamming, "hann": np.hanning, "blackman": np.blackman, "rectangular": np.ones}
 
 
 class MFCCTransformer(FramesTransformer):
@@ -180,15 +178,10 @@ class MFCCTransformer(FramesTransformer):
         return Chain(steps)
 
     def _analysis(self) -> Analysis:
-        return Analysis(
-            self._samples(self.hop_length),
-            _TAPERS[self.taper](self._samples(self.frame_length)).astype(np.float32),
-            float(self.preemphasis),
-            self.n_fft_,
-            mel_filters(self.n_mels, self.n_fft_, self.sample_rate_, *self._band),
-            cosine_table(self.n_mels, self.n_mfcc, self.lifter, self.energy),
-            bool(self.zero_crossings),
-        )
+        framing = self._samples(self.hop_length), self._samples(self.frame_length), self.taper, self.preemphasis
+        cepstra = self.n_mfcc, self.lifter, self.energy
+        bands = self.n_fft_, self.n_mels, self._band
+        return analysis_for(self.sample_rate_, *framing, *bands, *cepstra, self.zero_crossings)
 
     def _columns(self) -> tuple[str, ...]:
         if self.n_mfcc is None:
@@ -228,7 +221,7 @@ class MFCCTransformer(FramesTransformer):
         check_number(self.delta_reach, "delta_reach", at_least=1, at_most=100, whole=True)
         check_choice(self.zero_crossings, "zero_crossings", (True, False))
         check_channels(self.channels)
-        check_choice(self.taper, "taper", tuple(_TAPERS))
+        check_choice(self.taper, "taper", tuple(TAPERS))
         check_number(self.preemphasis, "preemphasis", at_least=0, at_most=1)
         check_number(self.lifter, "lifter", at_least=0)
         check_number(self.min_frequency, "min_frequency", at_least=0)
