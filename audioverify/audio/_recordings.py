@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable, Iterator
 from functools import partial
 from numbers import Real
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,8 @@ from ._files import open_file
 from ._source import Blocks, Source, check_rate
 
 Recording = Any  # a path, (samples, sample_rate), or bare samples where their rate is stated elsewhere
+
+_FEW_SAMPLES = 200_000  # which take about 0.2 ms to analyse
 
 
 def is_path(recording: Recording) -> bool:
@@ -55,6 +58,15 @@ def duration(recording: Recording) -> float:
     """The length in seconds of the audio that a recording holds, whatever its header says."""
     with open_recording(recording) as source:
         return source.count_samples() / source.rate
+
+
+def is_long(recording: Recording) -> bool:
+    """Whether a recording is worth a thread of its own, told without opening it."""
+    if not is_path(recording):
+        return _has_rate(recording) and np.size(recording[0]) >= _FEW_SAMPLES
+    path = Path(recording).expanduser()
+    samples_per_byte = 0.5 if path.suffix.lower() == ".wav" else 10  # decoding is most of the work
+    return path.is_file() and path.stat().st_size * samples_per_byte >= _FEW_SAMPLES
 
 
 def sample_rates(recordings: Iterable[Recording]) -> Iterator[int]:

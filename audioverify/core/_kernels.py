@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import pickle
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -19,12 +20,19 @@ def kernel(function: Function) -> Function:
 
         # Reordered sums let loops use vector instructions; infinities and NaN keep their meaning.
         result = numba.njit(function, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
-        with contextlib.suppress(RuntimeError):  # no folder is writable, so each process compiles anew
+        # If no folder is writable, each process compiles anew. NUMBA_DISABLE_JIT leaves the plain function.
+        with contextlib.suppress(RuntimeError, AttributeError):
             result.enable_caching()
         return result
 
     @functools.wraps(function)
     def call(*args: Any) -> Any:
+        try:
+            return compiled()(*args)
+        except (EOFError, pickle.UnpicklingError):  # a crash or a full disk has left the cache half written
+            compiled().recompile()  # which empties it
+        except OSError:  # the function was compiled, but could not be saved
+            pass
         return compiled()(*args)
 
     return cast(Function, call)

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import functools
+import os
 import threading
-import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from typing import Any, TypeVar, cast
 
-import numpy as np
-from joblib import effective_n_jobs
+from joblib import cpu_count, effective_n_jobs
 from threadpoolctl import ThreadpoolController
 
 from ._checks import check_number
@@ -21,10 +20,9 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 Method = TypeVar("Method", bound=Callable[..., Any])
 
-_FEW = 6
-_QUICK = 3e-4  # seconds; on less work, threads spend longer passing the interpreter lock than they save
+_FEW_FRAMES = 400  # on shorter recordings, threads spend longer passing the interpreter lock than they save
 
-_allowed: ContextVar[int | None] = ContextVar("allowed threads", default=None)
+_allowed: ContextVar[int | None] = ContextVar("allowed threads", default=None)  # 0 on a thread that shares work
 
 
 class _SerialBlas:
@@ -37,12 +35,11 @@ class _SerialBlas:
         self._lock = threading.Lock()
         self._owner: int | None = None
         self._depth = 0
-        self._limit = ExitStack()
+        self._counts: list[int] = []
 
     @functools.cached_property
-    def _controller(self) -> ThreadpoolController:
-        np.empty(30_000_000, np.uint8)  # once it has freed this, glibc reuses memory for blocks, and faults in no pages
-        return ThreadpoolController().select(user_api="blas")
+    def _libraries(self) -> list[Any]:
+        return ThreadpoolController().select(user_api="blas").lib_controllers
 
     @property
     def is_held(self) -> bool:
@@ -52,12 +49,11 @@ class _SerialBlas:
         """The threads that BLAS was allowed, which joblib lowers in its workers."""
         with self._lock:
             if self._owner is None:
-                counts = [library.num_threads for library in self._controller.lib_controllers]
-                self._n_threads = min(counts) if counts else effective_n_jobs(-1)
-                self._limit.enter_context(self._controller.limit(limits=1))
                 self._owner = threading.get_ident()
+                self._counts = [library.get_num_threads() or 1 for library in self._libraries]
+                self._set([1] * len(self._counts))
             self._depth += self._owner == threading.get_ident()
-            return self._n_threads
+            return min(self._counts) if self._counts else _threads_in_environment()
 
     def __exit__(self, *_: object) -> None:
         if self._owner == threading.get_ident():
@@ -65,10 +61,36 @@ class _SerialBlas:
                 self._depth -= 1
                 if not self._depth:
                     self._owner = None
-                    self._limit.close()
+                    self._set(self._counts)
+
+    def _set(self, counts: list[int]) -> None:
+        for library, count, usual in zip(self._libraries, counts, self._counts, strict=True):
+            if usual > 1:
+                library.set_num_threads(count)
+
+    @staticmethod
+    @contextmanager
+    def left_to_caller() -> Iterator[None]:
+        """Work on this thread alone and leave BLAS as it is, for a task whose caller decides when the limit holds."""
+        token = _allowed.set(0)
+        try:
+            yield
+        finally:
+            _allowed.reset(token)
 
 
 serial_blas = _SerialBlas()
+
+
+def _threads_in_environment() -> int:
+    """The limit that a BLAS which cannot be asked, such as Apple's, would have taken; else the number of cores."""
+    limits = (os.environ.get(name, "").split(",")[0].strip() for name in ("OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"))
+    return min((int(limit) for limit in limits if limit.isdecimal() and int(limit)), default=_count_cores())
+
+
+@functools.cache
+def _count_cores() -> int:
+    return cpu_count()
 
 
 def thread_map(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
@@ -98,22 +120,25 @@ def thread_map(function: Callable[[Item], Result], items: Sequence[Item]) -> lis
         return results
 
 
-def map_recordings(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """``thread_map``, but many items stay on one thread for as long as they prove too quick to share."""
-    results: list[Result] = []
-    n_slow = 0
-    while len(items) - len(results) > _FEW and n_slow < _FEW // 2:
-        start = time.perf_counter()
-        results.append(function(items[len(results)]))
-        n_slow = n_slow + 1 if time.perf_counter() - start > _QUICK else 0
-    return results + thread_map(function, items[len(results) :])
+def map_recordings(
+    function: Callable[[Item], Result],
+    items: Sequence[Item],
+    is_long: Callable[[Any], bool] = lambda frames: len(frames) >= _FEW_FRAMES,
+) -> list[Result]:
+    """``thread_map``, unless a few recordings from all over the list are all too short to gain by it."""
+    if len(items) > 1 and any(map(is_long, items[:: len(items) // 8 + 1])):
+        return thread_map(function, items)
+    return [function(item) for item in items]
 
 
 @contextmanager
 def threads(n_jobs: int | None) -> Iterator[None]:
     """Allow at most so many threads within. None leaves it to the caller, and in the end to what BLAS may use."""
     allowed = _allowed.get()
-    if n_jobs is not None and allowed != 0:
+    if allowed == 0:
+        yield
+        return
+    if n_jobs is not None:
         check_number(n_jobs, "n_jobs", whole=True)
         asked = n_jobs if n_jobs > 0 else effective_n_jobs(n_jobs)
         allowed = min(asked, allowed or asked)

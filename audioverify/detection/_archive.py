@@ -9,17 +9,22 @@ import warnings
 from collections.abc import Iterable, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, effective_n_jobs
+from joblib.parallel import get_active_backend
 
 from ..audio import AudioWarning, find_audio, is_path
 from ..base import setting_of
-from ..core import Event, check_number, serial_blas, threaded
+from ..core import Event, check_number, serial_blas, spans, threads
 from ._chains import detect, event_steps
+from ._progress import progress_bar
 
 Paths = str | os.PathLike | Iterable[str | os.PathLike]
+
+_FILES_PER_ROUND = 16  # for each process
 
 _held_warnings: ContextVar[list[Warning] | None] = ContextVar("held warnings", default=None)
 
@@ -55,7 +60,7 @@ def index_files(model: Any, paths: Paths, *, n_jobs: int | None = -1, progress: 
         Files to work on at once; by default one per core. They run on threads, unless ``joblib.parallel_config``
         names another backend, such as "dask".
     progress : bool, default=True
-        Whether to show a bar on standard error.
+        Whether to show a bar on standard error, if that is a terminal or a notebook.
 
     Returns
     -------
@@ -73,9 +78,13 @@ def index_files(model: Any, paths: Paths, *, n_jobs: int | None = -1, progress: 
     check_number(n_jobs, "n_jobs", whole=True, optional=True)
     event_steps(setting_of(model, "global_estimator_") or model)  # a wrong model is not the fault of each file
     files = list_files(paths)
-    indexer = _Indexer(model, n_jobs if len(files) == 1 else 1, _this_process())
-    parallel = Parallel(n_jobs, prefer="threads", return_as="generator_unordered", batch_size=1)
-    return _run(parallel, [delayed(indexer.index)(file) for file in files], progress)
+    indexer = _Indexer(model, n_jobs, len(files) == 1, _this_process())
+    tasks = [delayed(indexer.index)(file) for file in files]
+    if getattr(get_active_backend(prefer="threads")[0], "supports_return_generator", False):
+        parallel = Parallel(n_jobs, prefer="threads", return_as="generator_unordered", batch_size=1)
+        return _report(parallel, [tasks], progress)
+    size = _FILES_PER_ROUND * effective_n_jobs(n_jobs)  # the multiprocessing back end only gives whole lists
+    return _report(Parallel(n_jobs), [tasks[span] for span in spans(0, len(tasks), size)], progress)
 
 
 def list_files(paths: Paths) -> list[Path]:
@@ -96,31 +105,38 @@ def list_files(paths: Paths) -> list[Path]:
 @dataclass(frozen=True)
 class _Indexer:
     model: Any
-    n_jobs: int | None  # threads within a file, which would only fight with those that work on other files
+    n_jobs: int | None
+    is_alone: bool  # threads within a file would only fight with those that work on other files
     caller: tuple[str, int]
 
-    @threaded
     def index(self, path: Path) -> tuple[IndexedFile, list[Warning]]:
         """The result, and the warnings that the caller would not see because they arose in another process."""
-        if _this_process() != self.caller:
+        is_remote = _this_process() != self.caller
+        if is_remote:
             _divert_warnings()
+        limit = threads(self.n_jobs) if self.is_alone else threads(1) if is_remote else serial_blas.left_to_caller()
         held: list[Warning] = []
         token = _held_warnings.set(held)
         try:
-            return IndexedFile(path, list(detect(self.model, path))), held
+            with limit:
+                return IndexedFile(path, list(detect(self.model, path))), held
         except Exception as error:
             return IndexedFile(path, [], error.with_traceback(None)), held  # a traceback keeps blocks of audio alive
         finally:
             _held_warnings.reset(token)
 
 
-def _run(parallel: Parallel, tasks: list[Any], progress: bool) -> Iterator[IndexedFile]:
-    from tqdm import tqdm
-
-    with serial_blas:  # throughout: whenever the limit lapses, BLAS's threads wake and spin for a long while
-        for result, held in tqdm(parallel(tasks), total=len(tasks), unit="file", disable=not progress):
+def _report(parallel: Parallel, rounds: list[list[Any]], progress: bool) -> Iterator[IndexedFile]:
+    results = chain.from_iterable(map(parallel, rounds))
+    with progress_bar(progress, total=sum(map(len, rounds)), unit="file") as bar:
+        while True:
+            with serial_blas:  # only while waiting, so that the caller's own work has all of BLAS's threads
+                result, held = next(results, (None, []))
+            if result is None:
+                return
             for warning in held:
                 warnings.warn(warning, stacklevel=2)
+            bar.update()
             yield result
 
 

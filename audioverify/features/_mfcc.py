@@ -16,6 +16,7 @@ from ..audio import (
     check_channels,
     check_rate,
     check_recordings,
+    is_long,
     open_recording,
     sample_rates,
     warn_narrow_band,
@@ -53,7 +54,8 @@ class MFCCTransformer(FramesTransformer):
     zero_crossings : bool, default=False
         Add the zero-crossing rate as a last column.
     channels : int or sequence of int, optional
-        The channels to average, counted from 0; by default all. A mono recording passes whatever this says.
+        The channels to average, counted from 0; by default all. One that would cancel the others is inverted first.
+        A mono recording passes whatever this says.
     taper : {"hamming", "hann", "blackman", "rectangular"}, default="hamming"
         The window function.
     preemphasis : float, default=0.97
@@ -73,6 +75,10 @@ class MFCCTransformer(FramesTransformer):
         The hop, rounded to whole samples.
     highest_frequency_ : float
         The top of the band that training could hear. A recording that cannot reach it gets a warning.
+
+    See Also
+    --------
+    read_audio : The samples that this transformer analyses.
 
     Examples
     --------
@@ -155,13 +161,15 @@ class MFCCTransformer(FramesTransformer):
                 chain = self._chain(analysis, columns, source.name, source.rate)
                 return Frames.join([chain.push(block, last) for block, last in source.blocks(0, source.block_size)])
 
-        return ragged(map_recordings(features, list(enumerate(check_recordings(X, self.input_rate)))))
+        items = list(enumerate(check_recordings(X, self.input_rate)))
+        return ragged(map_recordings(features, items, lambda item: is_long(item[1])))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        """The name of each column."""
+        """The name of each column of the frames."""
         return np.array(self._columns(), object)
 
     def processor(self, name: str, rate: int) -> Processor:
+        """A block processor from samples at ``rate`` to frames. ``name`` stands for the recording in messages."""
         check_is_fitted(self)
         return self._chain(self._analysis(), self._columns(), name, rate)
 

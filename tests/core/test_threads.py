@@ -1,11 +1,13 @@
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
+import joblib
 import pytest
 from threadpoolctl import threadpool_info
 
-from audioverify.core import thread_map, threaded
+from audioverify.core import _threads, map_recordings, thread_map, threaded, threads
 
 
 def blas_threads():
@@ -38,3 +40,19 @@ def test_blas_is_serial_inside_and_as_it_was_after_calls_from_many_threads():
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda _: run(2, abs, range(20)), range(200)))
     assert blas_threads() == before
+
+
+@pytest.mark.parametrize(("limit", "expected"), [("1", 1), ("3,1", 3), ("many", joblib.cpu_count())])
+def test_the_environment_sets_the_limit_where_blas_cannot_be_asked(monkeypatch, limit, expected):
+    monkeypatch.setattr(_threads.serial_blas, "_libraries", [])
+    monkeypatch.setenv("OMP_NUM_THREADS", limit)
+    with _threads.serial_blas as n_threads:
+        assert n_threads == expected
+
+
+def test_long_recordings_are_shared_among_threads_and_short_ones_are_not():
+    both_here = threading.Barrier(2, timeout=20)
+    with threads(2):
+        assert sorted(map_recordings(lambda _: both_here.wait(), [range(5000)] * 2)) == [0, 1]
+        idents = map_recordings(lambda _: time.sleep(0.001) or threading.get_ident(), [range(50)] * 20)
+    assert set(idents) == {threading.get_ident()}

@@ -1,5 +1,7 @@
+import sys
 import threading
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 
 import joblib
 import numpy as np
@@ -7,7 +9,7 @@ import pytest
 import soundfile
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import audioverify as av
 from audioverify import AudioWarning, index_files
@@ -118,23 +120,43 @@ def test_results_come_as_they_finish_and_a_file_keeps_to_its_thread(model, files
     assert list(map(len, threads)) == [1, 1]
 
 
-def test_blas_is_held_at_one_thread_and_then_released(model, files, monkeypatch):
-    def blas_threads(*_):
-        return [library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas"]
-
-    before = blas_threads()
-    monkeypatch.setattr(_archive, "detect", blas_threads)
-    assert {count for result in index(model, files, n_jobs=2).values() for count in result.events} <= {1}
-    assert blas_threads() == before
+def blas_threads(*_):
+    return [library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas"]
 
 
-def test_the_progress_bar(model, files, capsys):
-    list(index_files(model, files))
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_blas_is_serial_while_the_caller_waits_and_only_then(model, files, monkeypatch, n_jobs):
+    may_finish = threading.Event()
+
+    def detect(model, path):
+        assert path == files[0] or may_finish.wait(10)
+        return blas_threads()
+
+    monkeypatch.setattr(_archive, "detect", detect)
+    with threadpool_limits(2):
+        results = index_files(model, files, n_jobs=n_jobs, progress=False)
+        assert set(next(results).events) == {1}
+        assert set(blas_threads()) == {2}
+        may_finish.set()
+        with ThreadPoolExecutor(1) as other_thread:
+            assert len(other_thread.submit(list, results).result()) == 2
+        assert set(blas_threads()) == {2}
+
+
+def test_the_multiprocessing_back_end(model, files, cut):
+    with joblib.parallel_config(backend="multiprocessing"), pytest.warns(AudioWarning, match="ends early"):
+        results = index(model, [*files, cut], n_jobs=2)
+    assert [results[path].events for path in files] == list(model.predict(files))
+
+
+@pytest.mark.parametrize("is_terminal", [True, False])
+@pytest.mark.parametrize("progress", [True, False])
+def test_the_progress_bar_stays_out_of_logs(model, files, capsys, monkeypatch, is_terminal, progress):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: is_terminal)
+    list(index_files(model, files, progress=progress))
     out, err = capsys.readouterr()
     assert not out
-    assert "3/3" in err
-    index(model, files)
-    assert capsys.readouterr() == ("", "")
+    assert "3/3" in err if is_terminal and progress else not err
 
 
 def test_memory_does_not_grow_with_length(model, tmp_path):
