@@ -7,8 +7,8 @@ length.
 
 from __future__ import annotations
 
+import numba  # before any of its submodules, which two threads cannot safely import at once
 import numpy as np
-from numba.extending import register_jitable
 
 from ..core import kernel
 from ._lanes import LANES, load, spread, store, transpose
@@ -62,7 +62,7 @@ def band_powers(
     return result[: n_frames * n_bands].reshape(n_frames, n_bands)
 
 
-@register_jitable
+@numba.extending.register_jitable
 def _rows(count: int) -> np.ndarray:
     """Room for rows, each of which fills one cache line."""
     room = np.empty((count + 1) * LANES, np.float32)
@@ -70,7 +70,7 @@ def _rows(count: int) -> np.ndarray:
     return room[skip : skip + count * LANES]
 
 
-@register_jitable
+@numba.extending.register_jitable
 def _transform(work: np.ndarray, twiddles: np.ndarray, count: int) -> None:
     """The FFT of ``count`` complex numbers in place, by decimation in frequency. It ends in bit-reversed order."""
     size = count
@@ -98,14 +98,14 @@ def _transform(work: np.ndarray, twiddles: np.ndarray, count: int) -> None:
                 store(work, at + _PAIR, first - second)
 
 
-@register_jitable(inline="always")
+@numba.extending.register_jitable(inline="always")
 def _store_turned(work: np.ndarray, at: int, re: np.ndarray, im: np.ndarray, twiddles: np.ndarray, turn: int) -> None:
     cos, sin = spread(twiddles, turn), spread(twiddles, turn + 1)
     store(work, at, re * cos - im * sin)
     store(work, at + LANES, re * sin + im * cos)
 
 
-@register_jitable
+@numba.extending.register_jitable
 def _square(work: np.ndarray, twiddles: np.ndarray, order: np.ndarray, power: np.ndarray) -> None:
     """Four times the power spectrum of the real frames, from the transforms of their even and odd samples."""
     count = len(order)
