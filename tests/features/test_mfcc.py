@@ -51,7 +51,7 @@ def test_log_mel_bands_equal_python_speech_features_at_any_fft_length(n_fft, n_m
     found = transformer.fit_transform([(wave, RATE)])[0]
     framing = length / RATE, hop / RATE, n_mels, transformer.n_fft_
     expected, _ = reference.fbank(wave.astype(float), RATE, *framing, winfunc=np.hanning)
-    np.testing.assert_allclose(found, np.log(expected), atol=2e-3)
+    np.testing.assert_allclose(np.exp(found), expected, rtol=1e-3, atol=1e-9)
 
 
 def test_a_band_equals_python_speech_features():
