@@ -31,8 +31,12 @@ def assign_folds(classes: ArrayLike, n_folds: int, *groupings: ArrayLike) -> np.
         if n_splits < 2:
             continue
         folds = np.empty(len(codes), int)
-        if groups.max() + 1 == len(groups):  # groups of one, for which the plain splitter is much faster
-            splits = StratifiedKFold(n_splits).split(codes, codes)
+        if groups.max() + 1 == len(groups):
+            # The plain splitter is much faster on groups of one. It holds out runs of neighbours, so it is given every
+            # n-th example in turn, which spreads each fold over a long recording or a sorted list.
+            by_class = np.argsort(codes, kind="stable")
+            order = np.concatenate([by_class[first::n_splits] for first in range(n_splits)])
+            splits = [(None, order[test]) for _, test in StratifiedKFold(n_splits).split(order, codes[order])]
         else:
             splits = StratifiedGroupKFold(n_splits).split(codes, codes, groups)
         for number, (_, test) in enumerate(splits):

@@ -14,15 +14,15 @@ import numpy as np
 
 from ..core import Label, Sequences
 
-_ENVELOPE = np.array([0, 0.4, *np.exp(-np.arange(7) / 2)])  # a sharp attack and a decay, over nine frames
+_ENVELOPE = np.array([0, 0, 0, 0.4, *np.exp(-np.arange(9) / 2)])  # by frame: a lead-in, a sharp attack and a decay
 _WIDTHS = (0.08, 0.2)  # of the raised bands, as standard deviations on a mel axis from 0 to 1
 _N_CEPSTRA = 16
 _SHRINKAGE = 0.01  # of the covariance towards its diagonal
-_LEAST_PATCHES, _MOST_PATCHES = 300, 20_000  # from which the covariance is estimated
+_LEAST_PATCHES, _MOST_PATCHES = 400, 20_000  # from which the covariance is estimated
 
 
 def fit_burst_filters(values: np.ndarray, columns: Sequence[Label]) -> np.ndarray | None:
-    """Filters of shape (n_frames, n_features, n_templates) for bursts in the normal sound ``values``.
+    """Filters of shape (n_lags, n_features, n_templates) for bursts in the normal sound ``values``.
 
     There are none unless the columns are named as MFCCs or mel bands, and the sound is long enough to measure.
     """

@@ -224,7 +224,7 @@ def test_score_samples_does_not_guess_the_target(labels):
 
 
 def test_groups_keep_a_speaker_out_of_the_models_that_score_them():
-    speakers = np.tile(np.arange(12), 4)
+    speakers = np.repeat(np.arange(12), 4)
     voices = noisy(np.random.default_rng(0).normal(0, 2, (12, 20))[speakers], n_frames=20, n_features=20)
     y, model = speakers % 2, TwoClassGMMVerifier(n_components=6, variance_floor=0.1)
     assert model.fit(voices, y).eer_ == 0
