@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 
 from ..core.tables import RowError, Table, find_columns, is_time
 from ._headerless import headerless_table, names_file, onset_position
-from ._text import numbered_lines, split_columns, split_line
+from ._text import check_size, numbered_lines, split_columns, split_line
 
 _MAX_TITLE_ROWS = 50
 _DELIMITERS = "\t;,|"
@@ -67,6 +67,7 @@ def _keeps(header: list[str] | None) -> Callable[[list[str]], bool]:
 
 def _under_header(text: str, end: int, delimiter: str, number: int, header: list[str]) -> Table:
     rows, columns = split_columns(text[end:], delimiter, number + 1, _keeps(header))
+    check_size(len(rows), len(header))
     for cells in columns[len(header) :]:
         for row, cell in zip(rows, cells, strict=True):
             if cell.strip():

@@ -11,8 +11,7 @@ from typing import Any
 from .. import audio
 from ..core import BACKGROUND, Label
 from ..core.tables import Marks
-from ..labels import ROUNDING
-from ..labels._tables import as_item
+from ..labels import ROUNDING, as_item
 from ._clips import class_of
 from ._matching import Found, by_file_name, from_elsewhere, from_table_in, named_by
 from ._names import annotated_names, some
@@ -77,7 +76,7 @@ def load_folder(
     if annotations is not None:
         return _examples(from_elsewhere(recordings, folder, Path(annotations).expanduser(), read))
     files = [file for parent in {recording.parent for recording in recordings} for file in parent.iterdir()]
-    found = by_file_name(recordings, files, lambda recording, file: file.parent == recording.parent, read)
+    found = by_file_name(recordings, files, lambda recording: recording.parent, read)
     found = found or from_table_in(folder, recordings, read)
     if not found:
         return recordings, _classes(recordings, folder, unlabelled)

@@ -9,8 +9,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from ..core.tables import Marks, composed
-from ..labels import labels_in
-from ..labels._tables import as_item
+from ..labels import as_item, labels_in
 from ._names import annotated_names, best_fits, folded, recordings_beside, some, stem_of
 from ._read import marks_of
 
@@ -19,14 +18,15 @@ Found = dict[Path, tuple[Path, Marks]]  # for each recording, the annotation fil
 
 
 def by_file_name(
-    recordings: list[Path], files: Iterable[Path], is_near: Callable[[Path, Path], bool], read: Reader
+    recordings: list[Path], files: Iterable[Path], home: Callable[[Path], Path | None], read: Reader
 ) -> Found:
-    """The recordings after which a file is named."""
+    """The recordings after which a file is named. ``home`` gives the folder for each one's file, or None for any."""
     taken = {(name, recording.parent) for recording in recordings for name in _names(recording)}
     by_name = defaultdict(list)
     for file in sorted(files):
         for rank, name in enumerate(annotated_names(file)):
-            by_name[folded(name)].append((rank, name, file))
+            for folder in (file.parent, None):
+                by_name[folded(name), folder].append((rank, name, file))
             if (folded(name), file.parent) in taken:  # a.1.txt is for a.1.wav, and then not for a.wav
                 break
     found = {}
@@ -34,8 +34,7 @@ def by_file_name(
         fits = [
             ((rank, name not in (recording.stem, recording.name)), file)
             for own in _names(recording)
-            for rank, name, file in by_name[own]
-            if is_near(recording, file)
+            for rank, name, file in by_name[own, home(recording)]
         ]
         best = sorted(file for closeness, file in fits if closeness == min(fits)[0])
         if len(best) > 1:
@@ -53,12 +52,14 @@ def _names(recording: Path) -> set[str]:
 
 def _by_row(recordings: list[Path], table: Path, marks: dict[str, Marks]) -> Found:
     """The recordings that a table names."""
-    by_stem = defaultdict(list)
+    by_stem, by_path = defaultdict(list), {Path(name).parts: name for name in marks}
     for name in filter(None, marks):
         by_stem[stem_of(name)].append(name)
     owners: dict[str, Path] = {}
     for recording in recordings:
-        names = best_fits(os.fspath(recording.absolute()), by_stem[stem_of(recording.name)])
+        parts = recording.absolute().parts
+        exact = [by_path[parts[first:]] for first in range(len(parts)) if parts[first:] in by_path]
+        names = exact[:1] or best_fits(os.fspath(recording.absolute()), by_stem[stem_of(recording.name)])
         if len(names) > 1:
             raise ValueError(f"{table} has several names that may mean {recording}: {some(names)}.")
         if names and owners.setdefault(names[0], recording) != recording:
@@ -77,7 +78,9 @@ def from_table_in(folder: Path, recordings: list[Path], read: Reader) -> Found:
         try:
             marks = read(file)
         except (OSError, ValueError) as error:
-            errors.append(error)  # most likely notes, or a licence
+            errors.append(error)
+            if has_classes and file.suffix.lower() != ".txt":  # which is most likely notes, or a licence
+                warnings.warn(f"The folders are taken for classes, since no table can be read. {error}", stacklevel=3)
             continue
         labels = {label for own in marks.values() for label in labels_in(as_item(own))}
         is_timed = any(own.events for own in marks.values())
@@ -91,14 +94,16 @@ def from_table_in(folder: Path, recordings: list[Path], read: Reader) -> Found:
 
 
 def from_elsewhere(recordings: list[Path], folder: Path, source: Path, read: Reader) -> Found:
-    def is_near(recording: Path, file: Path) -> bool:
-        return n_namesakes[folded(recording.stem)] == 1 or file.parent == source / recording.parent.relative_to(folder)
+    """The recordings of ``folder`` that a table or a folder of annotation files covers."""
+
+    def home(recording: Path) -> Path | None:
+        return None if n_namesakes[folded(recording.stem)] == 1 else source / recording.parent.relative_to(folder)
 
     n_namesakes = Counter(folded(recording.stem) for recording in recordings)
     if not source.is_dir() and any(marks := read(source)):
         found = _by_row(recordings, source, marks)
     else:
-        found = by_file_name(recordings, source.rglob("*") if source.is_dir() else [source], is_near, read)
+        found = by_file_name(recordings, source.rglob("*") if source.is_dir() else [source], home, read)
     if not found:
         raise ValueError(f"{source} has annotations for none of the recordings in {folder}: {some(recordings)}.")
     if lacking := [recording for recording in recordings if recording not in found]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..core import Label
 from ..core.tables import Marks, RowError, read_table
-from ..labels._tables import as_item
+from ..labels import as_item
 from ._formats import parse
 from ._names import annotates, best_fits, some
 from ._text import read_text

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..core import Event, as_events
-from ..labels._tables import table_items
+from ..labels import table_items
 from ._atomic import atomic_write
 from ._names import recordings_beside
 from ._writer import EventWriter

@@ -12,8 +12,7 @@ from hypothesis import strategies as st
 
 from audioverify.core import Event, as_events
 from audioverify.files import read_events, read_events_by_recording
-from audioverify.labels import Annotation
-from audioverify.labels._tables import table_items
+from audioverify.labels import Annotation, table_items
 
 EVENTS = [Event(0.5, 1.25, "door slam"), Event(62.0, 3723.5, "café")]
 RAVEN = "Selection\tView\tChannel\tBegin Time (s)\tEnd Time (s)\t"
@@ -376,6 +375,11 @@ def test_a_huge_file_is_refused(tmp_path):
         file.truncate(64_000_001)
     with pytest.raises(ValueError, match="larger than the 64 MB"):
         read_events(tmp_path / "huge.csv")
+
+
+def test_one_long_row_above_many_short_ones_is_refused(saved):
+    with pytest.raises(ValueError, match="more than 64 million"):
+        read_events(saved("onset,offset,label" + ",x" * 9000 + "\n1,2,a" * 9000))
 
 
 def test_a_long_run_of_spaces_takes_no_quadratic_time(saved):

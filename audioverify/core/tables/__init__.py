@@ -1,6 +1,6 @@
 """The rules by which columns become events. Annotation files and data frames share them."""
 
-from ._columns import AUDIO_NAME, WHOLE_BAND, Column, find_columns
+from ._columns import AUDIO_NAME, WHOLE_BAND, find_columns
 from ._data_frames import read_data_frame, read_one_recording
 from ._numbers import is_time
 from ._rules import Marks, read_table
@@ -9,7 +9,6 @@ from ._table import RowError, Table, composed, guard
 __all__ = [
     "AUDIO_NAME",
     "WHOLE_BAND",
-    "Column",
     "Marks",
     "RowError",
     "Table",

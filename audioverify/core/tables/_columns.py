@@ -55,6 +55,9 @@ class Column(NamedTuple):
     unit: Fraction = Fraction(1)
 
 
+Columns = dict[str, Column]  # by field
+
+
 def _spellings() -> dict[str, tuple[str, int, str, Fraction]]:
     """The field, the rank, the usual name and the unit that each way to write a column's name stands for."""
     spellings = {}
@@ -74,11 +77,11 @@ def plain_name(name: object) -> str:
     return re.sub(r"[\W_]+", "", str(name).lower())
 
 
-def find_columns(names: Iterable[object]) -> dict[str, Column]:
+def find_columns(names: Iterable[object]) -> Columns:
     """The column of each known field among the names of a header."""
     plain = [plain_name(name) for name in names]
     known = [(*_SPELLINGS[name], position) for position, name in enumerate(plain) if name in _SPELLINGS]
-    columns: dict[str, Column] = {}
+    columns: Columns = {}
     for field, _, name, unit, position in sorted(known, key=lambda found: found[1]):
         columns.setdefault(field, Column(position, name, unit))
     if "onset" not in columns or columns["onset"].name == "time":

@@ -8,14 +8,14 @@ from itertools import pairwise
 
 import numpy as np
 
-from ._columns import AUDIO_NAME, FREQUENCY_UNITS, TIME_UNITS, Column, find_columns, plain_name
+from ._columns import AUDIO_NAME, FREQUENCY_UNITS, TIME_UNITS, Column, Columns, find_columns, plain_name
 from ._numbers import read_numbers
 from ._table import RowError, Table
 
 _TIME_WORD = re.compile(r"start|begin|onset|offset|stop|^end")
 
 
-def read_header(table: Table, label_column: str | None) -> tuple[Table, dict[str, Column]]:
+def read_header(table: Table, label_column: str | None) -> tuple[Table, Columns]:
     """The table without its row of units, and the column of each field."""
     columns = find_columns(table.names)
     lower = [name.strip().lower() for name in table.names]
@@ -40,7 +40,7 @@ def read_header(table: Table, label_column: str | None) -> tuple[Table, dict[str
     return table, columns
 
 
-def _with_units(table: Table, columns: dict[str, Column]) -> tuple[Table, dict[str, Column]]:
+def _with_units(table: Table, columns: Columns) -> tuple[Table, Columns]:
     first = {field: plain_name(table.columns[column.position][0]) for field, column in columns.items()}
     if first.get("onset") not in TIME_UNITS:
         return table, columns
@@ -49,7 +49,7 @@ def _with_units(table: Table, columns: dict[str, Column]) -> tuple[Table, dict[s
     return dataclasses.replace(table, columns=[cells[1:] for cells in table.columns], rows=table.rows[1:]), columns
 
 
-def _recording_by_content(table: Table, columns: dict[str, Column]) -> dict[str, Column]:
+def _recording_by_content(table: Table, columns: Columns) -> Columns:
     """A column of audio files names the recordings, whatever it is called, since they must not be merged."""
     label = columns.get("label")
     for position, cells in enumerate(table.columns):
@@ -59,13 +59,13 @@ def _recording_by_content(table: Table, columns: dict[str, Column]) -> dict[str,
     return {}
 
 
-def _has_times(table: Table, columns: dict[str, Column]) -> bool:
+def _has_times(table: Table, columns: Columns) -> bool:
     """Onsets alone are points in time only if no other column could hold their ends."""
     others = set(map(plain_name, table.names)) - {"value"}
     return "onset" in columns and ("offset" in columns or "duration" in columns or len(others) <= len(columns))
 
 
-def _labels_recordings(table: Table, columns: dict[str, Column]) -> bool:
+def _labels_recordings(table: Table, columns: Columns) -> bool:
     """Whether the rows label whole recordings, as opposed to events whose times have unusual names."""
     if "recording" not in columns or any(_TIME_WORD.search(plain_name(name)) for name in table.names):
         return False

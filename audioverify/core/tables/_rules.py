@@ -6,18 +6,17 @@ import dataclasses
 import posixpath
 import re
 from collections import Counter, defaultdict
-from itertools import pairwise, repeat
+from itertools import repeat
 from typing import Any
 
 import numpy as np
 
-from .._events import Event, Label, as_event, is_label
-from ._columns import WHOLE_BAND, Column, find_columns, plain_name
+from .._events import Event, Label, is_label
+from ._columns import WHOLE_BAND, Columns, find_columns
 from ._header import read_header
 from ._numbers import read_numbers
 from ._table import RowError, Table
-
-Columns = dict[str, Column]
+from ._times import read_times
 
 
 @dataclasses.dataclass
@@ -42,12 +41,9 @@ def read_table(table: Table, label_column: str | None = None, default_label: Lab
         return marks
 
     labels = _labels(table, columns)
-    onset, offset = _times(table, columns)
-    rows = _timed_rows(table, columns, names, labels, onset, offset)
-    if {"selection", "view"} <= columns.keys():
-        rows = _one_view(table, columns, rows, names, onset, offset)
-    if "recording" in columns and "file offset" not in columns and "selection" in columns:
-        _refuse_running_times(table, rows, names, onset)
+    rows, onset, offset = read_times(table, columns, names, labels)
+    if "recording" in columns and "" in (named := _take(names, rows)):
+        raise _nameless(table, rows[named.index("")])
     if len(rows) and not marks:
         marks[""] = Marks()
 
@@ -116,77 +112,6 @@ def _add_tags(marks: dict[str, Marks], table: Table, columns: Columns, names: li
 
 def _nameless(table: Table, row: int) -> RowError:
     return RowError(table.rows[row], "the name of its recording is missing. If some rows name one, all must.")
-
-
-def _times(table: Table, columns: Columns) -> tuple[np.ndarray, np.ndarray]:
-    """The onset and offset of each row within its recording, or NaN."""
-    fields = ["onset", "offset", "duration", *["file offset"] * ("recording" in columns)]
-    times = read_numbers(table, {field: columns[field] for field in fields if field in columns})
-    onset = times["onset"]
-    with np.errstate(all="ignore"):  # what is not finite is refused later
-        offset = times.get("offset", onset + times.get("duration", 0))
-        if "duration" in times:
-            offset = np.where(np.isnan(offset), onset + times["duration"], offset)
-        if "file offset" in times:  # Raven's times run on from one file of a sequence to the next
-            start = times["file offset"]
-            return start, np.where(start == onset, offset, start + (offset - onset))
-    return onset, offset
-
-
-def _timed_rows(
-    table: Table, columns: Columns, names: list[str], labels: list[Any], onset: np.ndarray, offset: np.ndarray
-) -> np.ndarray:
-    """The positions of the rows that have times, after a check that each of the others has a reason."""
-    is_timed = (onset >= 0) & (onset <= offset) & np.isfinite(offset)
-    if str(labels[-1]).lower() in ("total", "sum") and len(onset) > 1 and np.isclose(onset[-1], np.nansum(onset[:-1])):
-        raise RowError(table.rows[-1], "it looks like a spreadsheet's row of totals, and is no event. Delete it.")
-    lists_types = {"name", "startseconds", "stopseconds"} <= set(map(plain_name, table.names))  # DAS, used or not
-    for row in np.flatnonzero(~is_timed).tolist():
-        has_onset, has_offset = ~np.isnan([onset[row], offset[row]])
-        if has_onset and has_offset:
-            try:
-                as_event((onset[row], offset[row], ""))
-            except ValueError as error:
-                raise RowError(table.rows[row], error) from None
-        cells = [str(column[row]).strip() for column in table.columns]
-        is_listed = names[row] and labels[row] == "" and not cells[columns["onset"].position][:1].isdigit()
-        is_unused = lists_types and not offset[row] > 0
-        has_reason = table.is_blank(row) or is_unused or (is_listed and not has_offset and "POS" not in cells)
-        if has_onset or not has_reason:
-            lacking = "offset" if has_onset else "file offset" if "file offset" in columns else "onset"
-            raise RowError(table.rows[row], f"its {lacking} is missing.")
-    rows = np.flatnonzero(is_timed)
-    if "recording" in columns and "" in (named := _take(names, rows)):
-        raise _nameless(table, rows[named.index("")])
-    return rows
-
-
-def _one_view(
-    table: Table, columns: Columns, rows: np.ndarray, names: list[str], onset: np.ndarray, offset: np.ndarray
-) -> np.ndarray:
-    """Raven lists a selection once for each view of the sound. The spectrogram's row has its frequency bounds."""
-    selections, views = (list(map(str, table.columns[columns[field].position])) for field in ("selection", "view"))
-    if len(set(selections)) == len(selections):
-        return rows
-    keys = list(zip(selections, names, onset.tolist(), offset.tolist(), map(str, _labels(table, columns)), strict=True))
-    chosen: dict[tuple, int] = {}
-    for row in rows.tolist():
-        if keys[row] not in chosen or "spectrogram" in views[row].lower():
-            chosen[keys[row]] = row
-    return np.array(list(chosen.values()), int)
-
-
-def _refuse_running_times(table: Table, rows: np.ndarray, names: list[str], onset: np.ndarray) -> None:
-    """Refuse a Raven table of several files, unless its times cannot be those of the files played end to end."""
-    in_order = rows[np.argsort(onset[rows])].tolist()
-    changes = [(one, other) for one, other in pairwise(in_order) if names[one] != names[other]]
-    takes_turns = len(changes) >= len({names[row] for row in in_order})
-    if changes and not takes_turns and all(onset[one] < onset[other] for one, other in changes):
-        raise RowError(
-            table.rows[changes[0][1]],
-            "its times may run on from the file before, and the column 'File Offset (s)' is missing. "
-            "Add that measurement in Raven, and save the table again.",
-        )
 
 
 def _verdicts(table: Table, columns: Columns) -> dict[str, list[str]]:
