@@ -28,7 +28,7 @@ def run(options: Namespace) -> int:
     if not files:
         raise ValueError("There are no recordings to score.")
     writer, status = csv.writer(StandardOutput(), lineterminator="\n"), SUCCESS
-    writer.writerow(["recording", "label", "score"])
+    rows: list[list[Any]] = [["recording", "label", "score"]]  # the header waits for the first result
     for file in files:
         try:
             label, score = judge(file)
@@ -38,7 +38,8 @@ def run(options: Namespace) -> int:
             say_unread(file, error)
             status = BAD_RECORDINGS
         else:
-            writer.writerow([guard(str(file)), guard(label) if isinstance(label, str) else label, score])
+            writer.writerows([*rows, [guard(str(file)), guard(label) if isinstance(label, str) else label, score]])
+            rows = []
     return status
 
 

@@ -226,6 +226,7 @@ def test_evaluate_clips_whose_labels_are_numbers_and_one_is_bad(run):
         ("detect alarm.model - --rate 16", "--rate must be"),
         ("detect alarm.model - --rate 16000 --channels 0", "--channels must be"),
         ("detect alarm.model - --rate 16000 -o found.csv", "No audio came"),
+        ("score alarm.model lost.wav", "no such file"),
         ("evaluate alarm.model nights --collar -1", "--collar must be"),
         ("evaluate alarm.model nights --encoding unheard", "unheard"),
     ],
