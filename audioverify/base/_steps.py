@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from typing import Any
 
+from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 
 
 def steps_of(model: Any) -> list[Any]:
-    """The estimators that do a model's work, in order, out of any pipelines, searches and detectors around them."""
+    """The estimators that do a model's work, in order, out of any pipelines, searches and wrappers around them."""
     if isinstance(model, Pipeline):
         return [part for _, step in model.steps if step not in (None, "passthrough") for part in steps_of(step)]
+    if isinstance(model, FrozenEstimator):
+        return steps_of(model.estimator)
     inner = getattr(model, "best_estimator_", getattr(model, "pipeline_", None))
     return [model] if inner is None else steps_of(inner)
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
@@ -21,8 +21,8 @@ from ._sequences import concatenate
 class Frames:
     """The features or scores of one recording, with their times.
 
-    ``len``, ``np.asarray`` and slicing work, and a slice keeps its times.
-    :meth:`from_hop` wraps features of your own.
+    ``len``, ``np.asarray`` and slicing work, and a slice keeps its times. :meth:`to_pandas` gives a data frame with
+    times and names, and :meth:`from_hop` wraps features of your own.
 
     Attributes
     ----------
@@ -97,19 +97,36 @@ class Frames:
     @classmethod
     def join(cls, blocks: Sequence[Frames]) -> Frames:
         """Consecutive blocks of one recording as one."""
-        blocks = [block for block in blocks if len(block)] or blocks[-1:]
+        blocks = [block for block in blocks if len(block.values)] or blocks[-1:]
         first, last = blocks[0], blocks[-1]
         if len(blocks) == 1:
             return first
-        grid = first.grid and last.grid and replace(last.grid, start=first.grid.start)
+        grid = first.grid
+        if grid and last.grid and grid.end != last.grid.end:
+            grid = Grid(grid.rate, grid.hop, grid.length, grid.start, last.grid.end)
         values = concatenate([block.values for block in blocks])
         silent = np.concatenate([block.silent for block in blocks])
         starts = [block.starts for block in blocks if block.starts is not None]
         return cls(values, grid, first.columns, silent, first.background, np.concatenate(starts) if starts else None)
 
-    def with_values(self, values: np.ndarray, columns: tuple[Label, ...], background: int | None = None) -> Frames:
-        """Other values on the same grid."""
+    def with_values(
+        self, values: np.ndarray, columns: tuple[Label, ...] | None = None, background: int | None = None
+    ) -> Frames:
+        """Other values on the same grid.
+
+        Without ``columns``, values of the same width keep the columns and the background, and others are numbered.
+        """
+        if columns is None:
+            is_alike = values.shape[1] == len(self.columns)
+            columns, background = (self.columns, self.background) if is_alike else (_numbered(values.shape[1]), None)
         return Frames(values, self.grid, columns, self.silent, background)
+
+    def to_pandas(self) -> Any:
+        """The values as a data frame with named columns, whose index is the ``times`` if the frames have any."""
+        import pandas as pd
+
+        index = None if self.grid is None else pd.Index(self.times, name="time")
+        return pd.DataFrame(self.values, index, list(self.columns))
 
     def background_column(self) -> int:
         """``background``, for work that cannot do without it."""
@@ -145,6 +162,9 @@ class Frames:
 
     def __len__(self) -> int:
         return len(self.values)
+
+    def __iter__(self) -> Iterator[np.ndarray]:
+        return iter(self.values)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> np.ndarray:
         return np.array(self.values, dtype) if copy else np.asarray(self.values, dtype)

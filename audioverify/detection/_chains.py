@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,13 +11,19 @@ from sklearn.utils.validation import check_is_fitted
 from ..audio import Recording, open_recording, with_rate
 from ..base import steps_of
 from ..core import Chain, Event, Frames, threads
-from ..features import MFCCTransformer
 
 
 def detect(model: Any, recording: Recording, name: str = "The recording") -> Iterator[Event]:
-    """The events of one recording as they are found, in memory that does not grow with its length."""
-    for events in _run(event_steps(model, recording), recording, name, to_events=True):
-        yield from events
+    """The events of one recording as they are found.
+
+    Memory does not grow with its length, unless a step has no processor and so must be given all of it at once.
+    """
+    steps = event_steps(model, recording)
+    if works_in_blocks(steps[:-1]):
+        for events in _run(steps, recording, name, to_events=True):
+            yield from events
+    else:
+        yield from model.predict([recording])[0]
 
 
 def score_blocks(steps: list[Any], recording: Recording) -> Iterator[Frames]:
@@ -25,8 +32,8 @@ def score_blocks(steps: list[Any], recording: Recording) -> Iterator[Frames]:
 
 
 def works_in_blocks(steps: list[Any]) -> bool:
-    """Whether steps lead from audio to frames, and each is a block processor."""
-    return isinstance(steps[0], MFCCTransformer) and all(hasattr(step, "processor") for step in steps)
+    """Whether steps lead from audio to frames, and each has a block processor."""
+    return all(hasattr(step, "processor") for step in steps) and not _takes_frames(steps[0])
 
 
 def event_steps(model: Any, recording: Recording = None) -> list[Any]:
@@ -35,28 +42,43 @@ def event_steps(model: Any, recording: Recording = None) -> list[Any]:
     if recording is not None and hasattr(steps[0], "model_for"):
         steps = steps_of(steps[0].model_for(recording))
     for step in steps:
-        check_is_fitted(step)
-    if not hasattr(steps[-1], "event_processor") or not works_in_blocks(steps[:-1] or steps):
+        # A user's own step may have nothing to learn without saying so in its tags.
+        if type(step).__module__.startswith(("audioverify.", "sklearn.")) and hasattr(step, "fit"):
+            check_is_fitted(step)
+    if len(steps) < 2 or not hasattr(steps[-1], "event_processor") or _takes_frames(steps[0]):
         raise ValueError(
-            "The model must be an EventDetector, or a pipeline from MFCCTransformer to a step that gives events, such "
-            f"as HangoverSmoother; got {[type(step).__name__ for step in steps]}. Wrap other transformers in "
-            "Framewise. Of a PerSite, take one site's model."
+            "The model must be an EventDetector, or a pipeline from a step that takes audio, such as MFCCTransformer, "
+            f"to a step that gives events, such as HangoverSmoother; got {[type(step).__name__ for step in steps]}. "
+            "Of a PerSite, take one site's model."
         )
     return steps
 
 
 def chain_of(steps: list[Any], name: str, rate: int, to_events: bool = True) -> Chain:
     """A fresh processor for samples at a rate."""
-    features, *later = steps
-    starts = [step.processor for step in later[:-1]]
-    starts += [step.event_processor if to_events else step.processor for step in later[-1:]]
-    return Chain([features.processor(name, rate), *(start(features.hop_length_) for start in starts)])
+    methods = ["processor"] * (len(steps) - to_events) + ["event_processor"] * to_events
+    for step, method in zip(steps, methods, strict=True):
+        if not hasattr(step, method):
+            raise ValueError(
+                f"{type(step).__name__} has no {method} method, so it cannot be run block by block. Wrap a transformer "
+                "of single rows in Framewise, or give your own step that method, as the documentation of Sliding shows."
+            )
+    processors, hop_length = [steps[0].processor(name, rate)], steps[0].hop_length_
+    for step, method in zip(steps[1:], methods[1:], strict=True):
+        processors.append(getattr(step, method)(hop_length))
+        hop_length = getattr(processors[-1], "hop_length", hop_length)
+    return Chain(processors)
+
+
+def _takes_frames(step: Any) -> bool:
+    """Whether a step has ``processor(hop_length)``, where one that takes audio has ``processor(name, rate)``."""
+    return hasattr(step, "processor") and len(inspect.signature(step.processor).parameters) == 1
 
 
 def _run(steps: list[Any], recording: Recording, name: str, to_events: bool) -> Iterator[Any]:
-    with open_recording(with_rate(recording, steps[0].input_rate), name) as source:
+    with open_recording(with_rate(recording, getattr(steps[0], "input_rate", None)), name) as source:
         chain = chain_of(steps, source.name, source.rate, to_events)
         for block, last in source.blocks(0, source.block_size):
-            with threads(steps[0].n_jobs):
+            with threads(getattr(steps[0], "n_jobs", None)):
                 result = chain.push(block, last)
             yield result

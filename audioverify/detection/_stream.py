@@ -20,7 +20,8 @@ class EventStream:
     Parameters
     ----------
     model : estimator
-        A fitted :class:`EventDetector`, or a pipeline from :class:`MFCCTransformer` to events. It is not changed.
+        A fitted :class:`EventDetector`, or a pipeline from audio to events whose steps each have a
+        :class:`Processor`. It is not changed.
     sample_rate : int
         The rate of the feed.
 
@@ -45,9 +46,9 @@ class EventStream:
     def __init__(self, model: Any, sample_rate: int) -> None:
         self.sample_rate = check_rate(sample_rate, "sample_rate")
         steps = event_steps(model)
-        self._chain, self._n_jobs = chain_of(steps, "The stream", self.sample_rate), steps[0].n_jobs
+        self._chain, self._n_jobs = chain_of(steps, "The stream", self.sample_rate), getattr(steps[0], "n_jobs", None)
         self.delay = self._chain.delay
-        self.end_delay = self.delay + self._chain.last.linger
+        self.end_delay = self.delay + getattr(self._chain.last, "linger", 0.0)
         self._n_samples = 0
         self._channel_shape: tuple[int, ...] | None = None
         self._is_closed = False
@@ -60,7 +61,7 @@ class EventStream:
     @property
     def ongoing(self) -> list[Event]:
         """The events that have begun but were not yet returned, each with its offset and score so far."""
-        return self._chain.last.ongoing
+        return getattr(self._chain.last, "ongoing", [])
 
     def push(self, samples: ArrayLike) -> list[Event]:
         """Take the next samples, of shape (n,) or (n, n_channels), and return the events that have ended."""

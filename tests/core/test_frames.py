@@ -2,6 +2,7 @@ import pickle
 
 import joblib
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -58,3 +59,9 @@ def test_a_hop_in_seconds_stays_exact_for_a_day():
 def test_bad_frames_are_refused(values, hop, options, message):
     with pytest.raises(ValueError, match=message):
         Frames.from_hop(values, hop, **options)
+
+
+def test_frames_as_a_data_frame():
+    frames = Frames.from_hop([[1, 2], [3, 4], [5, 6]], 0.5, columns=["pitch", "level"])
+    assert pd.DataFrame(frames).to_numpy().tolist() == frames.values.tolist()
+    assert frames[1:].to_pandas().to_dict() == {"pitch": {0.75: 3, 1.25: 5}, "level": {0.75: 4, 1.25: 6}}
