@@ -13,16 +13,22 @@ if TYPE_CHECKING:
     from .audio import AudioWarning as AudioWarning
     from .audio import cut_event as cut_event
     from .audio import read_audio as read_audio
+    from .audio import start_time as start_time
+    from .core import Chain as Chain
     from .core import Event as Event
     from .core import Frames as Frames
+    from .core import Processor as Processor
+    from .core import Sliding as Sliding
     from .detection import EventDetector as EventDetector
     from .detection import EventStream as EventStream
     from .detection import PerSite as PerSite
     from .detection import index_files as index_files
     from .events import DurationDecoder as DurationDecoder
     from .events import HangoverSmoother as HangoverSmoother
+    from .features import EmbeddingTransformer as EmbeddingTransformer
     from .features import Framewise as Framewise
     from .features import MFCCTransformer as MFCCTransformer
+    from .features import Pooling as Pooling
     from .files import load_folder as load_folder
     from .files import read_events as read_events
     from .files import write_events as write_events
@@ -32,6 +38,7 @@ if TYPE_CHECKING:
     from .metrics import event_f_scorer as event_f_scorer
     from .network import NetworkAED as NetworkAED
     from .scoring import BakisHMMClassifier as BakisHMMClassifier
+    from .scoring import FrameClassifier as FrameClassifier
     from .scoring import HierarchicalAED as HierarchicalAED
     from .scoring import OneClassGMMVerifier as OneClassGMMVerifier
     from .scoring import TwoClassGMMVerifier as TwoClassGMMVerifier
@@ -40,11 +47,17 @@ if TYPE_CHECKING:
 
 # Names are imported at first use, so that the command line starts without loading scikit-learn.
 _HOMES = {
-    "audio": ["AudioWarning", "cut_event", "read_audio"],
-    "core": ["Event", "Frames"],
+    "audio": ["AudioWarning", "cut_event", "read_audio", "start_time"],
+    "core": ["Chain", "Event", "Frames", "Processor", "Sliding"],
     "labels": ["Annotation"],
-    "features": ["Framewise", "MFCCTransformer"],
-    "scoring": ["BakisHMMClassifier", "HierarchicalAED", "OneClassGMMVerifier", "TwoClassGMMVerifier"],
+    "features": ["EmbeddingTransformer", "Framewise", "MFCCTransformer", "Pooling"],
+    "scoring": [
+        "BakisHMMClassifier",
+        "FrameClassifier",
+        "HierarchicalAED",
+        "OneClassGMMVerifier",
+        "TwoClassGMMVerifier",
+    ],
     "events": ["DurationDecoder", "HangoverSmoother"],
     "metrics": ["eer_scorer", "eer_threshold_scorer", "event_f_scorer"],
     "detection": ["EventDetector", "EventStream", "PerSite", "index_files"],

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _network, _scikit_learn
+from . import _network, _scikit_learn, _trees
 from ._entries import Entry, Recipe, Record
 from ._plain import UnfitError
 
@@ -40,6 +40,15 @@ def _random_state(state: dict[str, Any]) -> np.random.RandomState:
 CLASSES: dict[str, Entry | Recipe] = {
     "audioverify.MFCCTransformer": Entry(
         "audioverify:MFCCTransformer", "sample_rate_ highest_frequency_ hop_length_ n_fft_"
+    ),
+    "audioverify.EmbeddingTransformer": Entry(
+        "audioverify:EmbeddingTransformer",
+        "revision_ sample_rate_ highest_frequency_ n_features_out_ "
+        "hop_length_ frame_length_ window_frames_ step_frames_",
+    ),
+    "audioverify.Pooling": Entry("audioverify:Pooling", f"{_FRAMES} statistics_ columns_"),
+    "audioverify.FrameClassifier": Entry(
+        "audioverify:FrameClassifier", f"{_FRAMES} classes_ background_ context_frames_ estimator_"
     ),
     "audioverify.Framewise": Entry("audioverify:Framewise", f"{_FRAMES} transformer_"),
     "audioverify.TwoClassGMMVerifier": Entry(
@@ -73,6 +82,7 @@ CLASSES: dict[str, Entry | Recipe] = {
     ),
     **_network.CLASSES,
     **_scikit_learn.CLASSES,
+    **_trees.CLASSES,
 }
 
 

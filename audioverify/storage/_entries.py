@@ -7,12 +7,13 @@ import inspect
 import pkgutil
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from types import FunctionType
 from typing import Any
 
 from ._plain import UnfitError
 
 # scikit-learn's private notes on the arguments of fit, and what only fit uses and makes anew
-_NOT_KEPT = {"_metadata_request", "_checked_cv_orig"}
+_NOT_KEPT = {"_metadata_request", "_checked_cv_orig", "_optimizer", "_loss_function_"}
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ class Entry:
         From a name in the file to the attribute that has since taken its place in the source.
     derived : mapping
         Attributes that are stored as None, each with the function that makes it from the rest of the object.
+    check : callable, optional
+        Raises an error for a loaded object that would not be safe to use.
     """
 
     home: str
@@ -39,6 +42,7 @@ class Entry:
     optional: str = "feature_names_in_"
     renamed: Mapping[str, str] = field(default_factory=dict)
     derived: Mapping[str, Callable[[Any], Any]] = field(default_factory=dict)
+    check: Callable[[Any], None] | None = None
 
     @functools.cached_property
     def kind(self) -> Any:
@@ -55,8 +59,7 @@ class Entry:
         return {
             stored_as.get(attribute, attribute): None if attribute in self.derived else value
             for attribute, value in (instance.__getstate__() or {}).items()
-            if attribute not in _NOT_KEPT
-            and not isinstance(getattr(self.kind, attribute, None), functools.cached_property)
+            if attribute not in _NOT_KEPT and not self._is_transient(attribute)
         }
 
     def build(self, state: dict[str, Any]) -> Any:
@@ -72,7 +75,13 @@ class Entry:
             vars(instance).update(attributes)
         for attribute in self.derived.keys() & attributes.keys():
             setattr(instance, attribute, self.derived[attribute](instance))
+        if self.check:
+            self.check(instance)
         return instance
+
+    def _is_transient(self, attribute: str) -> bool:
+        """Whether an object's attribute is a cached value, or a method that it has left on itself."""
+        return isinstance(getattr(self.kind, attribute, None), (functools.cached_property, FunctionType))
 
 
 @dataclass(frozen=True)

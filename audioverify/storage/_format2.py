@@ -72,8 +72,8 @@ def _take_apart(value: Any, arrays: io.BytesIO) -> tuple[Any, ...]:
             return "scalar", np.asarray(value)
         case bytes():
             return "bytes", value.hex()
-        case range():
-            return "range", value.start, value.stop, value.step
+        case range() | slice():
+            return type(value).__name__, value.start, value.stop, value.step
         case Path():
             return "path", value.as_posix()
     return type(value).__name__, *value
@@ -102,6 +102,8 @@ def put_together(kind: str, parts: list[Any], archive: Archive) -> Any:
         case "range", [start, stop, step]:
             archive.count_values(len(range(start, stop, step)))  # whatever is given a range may spell it out
             return range(start, stop, step)
+        case "slice", [start, stop, step]:
+            return slice(start, stop, step)
         case "path", [str(text)]:
             return Path(text)
     raise ValueError(f"this {kind!r:.40} is no part of the format")

@@ -35,7 +35,7 @@ class Named:
 def map_objects(value: Any, convert: Callable[[Any, str], Any], where: str = "model") -> Any:
     """A copy of the collections in ``value``, with ``convert(item, where)`` in place of each item that is not data."""
     kind = type(value)
-    if kind in SCALARS or kind in (bytes, range) or isinstance(value, (np.generic, Path)):
+    if kind in SCALARS or kind in (bytes, range, slice) or isinstance(value, (np.generic, Path)):
         return value
     if kind is list or kind in COLLECTIONS.values():
         return kind(map_objects(item, convert, f"{where}[{index}]") for index, item in enumerate(value))

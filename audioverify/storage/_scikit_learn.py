@@ -34,6 +34,13 @@ def scorer_arguments(attributes: dict[str, Any]) -> dict[str, Any]:
     }
 
 
+def _search_tree(model: Any) -> Any:
+    """The index with which a model of nearest neighbours searches its examples, if it has one."""
+    name = {"kd_tree": "KDTree", "ball_tree": "BallTree"}.get(model._fit_method)
+    options = {"metric": model.effective_metric_, **model.effective_metric_params_}
+    return name and pkgutil.resolve_name(f"sklearn.neighbors:{name}")(model._fit_X, model.leaf_size, **options)
+
+
 CLASSES: dict[str, Entry | Recipe] = {
     "scorer.Metric": Recipe(
         "sklearn.metrics._scorer:_Scorer",
@@ -48,6 +55,13 @@ CLASSES: dict[str, Entry | Recipe] = {
     "sklearn.model_selection.TunedThresholdClassifierCV": Entry(
         "sklearn.model_selection:TunedThresholdClassifierCV",
         derived={"_curve_scorer": lambda model: model._get_curve_scorer()},
+    ),
+    **{
+        f"sklearn.neighbors.{name}": Entry(f"sklearn.neighbors:{name}", derived={"_tree": _search_tree})
+        for name in ("KNeighborsClassifier", "RadiusNeighborsClassifier", "NearestNeighbors", "LocalOutlierFactor")
+    },
+    "container.Bunch": Recipe(
+        "sklearn.utils:Bunch", dict, lambda state: pkgutil.resolve_name("sklearn.utils:Bunch")(**state)
     ),
     "calibration.Fold": Entry("sklearn.calibration:_CalibratedClassifier"),
     "calibration.Sigmoid": Entry("sklearn.calibration:_SigmoidCalibration"),

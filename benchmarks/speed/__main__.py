@@ -11,6 +11,7 @@ import tempfile
 import warnings
 from pathlib import Path
 
+import evaluation
 import features
 import models
 import pipelines
@@ -24,6 +25,8 @@ GROUPS = {
     "hmms": models.hmm_rows,
     "pipelines": pipelines.rows,
     "search": pipelines.search_rows,
+    "parts": pipelines.part_rows,
+    "evaluation": evaluation.rows,
     "tools": tools.rows,
     "start": tools.start_rows,
 }

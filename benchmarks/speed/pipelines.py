@@ -1,5 +1,8 @@
 """From audio to labels and events, against the few lines that a user would write."""
 
+import importlib.util
+
+import joblib
 import librosa
 import numpy as np
 import python_speech_features as psf
@@ -8,9 +11,11 @@ import soundfile
 from features import bare_ffts, with_librosa, with_psf
 from scipy.ndimage import uniform_filter1d
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.linear_model import LogisticRegression
 from sklearn.mixture import GaussianMixture
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from timing import audio, on_two_threads, row
 
 import audioverify as av
@@ -76,8 +81,8 @@ def rows(folder, corpus):
         return [stream.push(block) for block in blocks]
 
     blocks = np.split(audio(30), 300)
-    peers = {"python_speech_features, GaussianMixture": lambda: [glued_clip(block) for block in blocks]}
-    yield row("A 100 ms block through `EventStream`", lambda: live(ours), peers, per=len(blocks))
+    glued_live = {"python_speech_features, GaussianMixture": lambda: [glued_clip(block) for block in blocks]}
+    yield row("A 100 ms block through `EventStream`", lambda: live(ours), glued_live, per=len(blocks))
 
     scene, events = datasets.make_soundscape(["alarm", "cough", "glass", "knock", "rattle"], n_events=8)
     paper, samples = presets.ait_detector().fit([scene], [events]), (audio(3600, 22_050), 22_050)
@@ -88,8 +93,56 @@ def rows(folder, corpus):
 
     detector = av.EventDetector(progress=False).fit(clips, labels)
     yield row("`EventDetector.fit`, 10 clips and 40 s of background", lambda: clone(detector).fit(clips, labels))
-    yield row("An hour through `EventDetector`", lambda: detector.predict([hour]))
-    yield row("A 100 ms block through `EventStream` on `EventDetector`", lambda: live(detector), per=len(blocks))
+    glued_hour = {"librosa, GaussianMixture": glued_events}
+    yield row("An hour through `EventDetector`", lambda: detector.predict([hour]), glued_hour)
+    name = "A 100 ms block through `EventStream` on `EventDetector`"
+    yield row(name, lambda: live(detector), glued_live, per=len(blocks))
+
+
+def part_rows(folder, corpus):
+    features = av.MFCCTransformer().fit_transform([(clip, 16_000) for clip in np.split(audio(2000), 400)])
+
+    def glued_pooling(values):
+        centred = values - values.mean(axis=0)
+        lagged = [(centred[lag:] * centred[:-lag]).sum(axis=0) / (centred**2).sum(axis=0) for lag in (1, 4, 16)]
+        trend = np.polyfit(np.linspace(0, 1, len(values)), values, 1)[0]
+        return np.hstack([*np.percentile(values, [5, 25, 50, 75, 95], axis=0), *lagged, trend])
+
+    peers = {"NumPy": lambda: [glued_pooling(frames.values) for frames in features]}
+    yield row("`Pooling`, 400 clips of 5 s", lambda: av.Pooling().fit_transform(features), peers)
+
+    clips, labels = datasets.make_clips(["glass"])
+    classifier = av.FrameClassifier(make_pipeline(StandardScaler(), LogisticRegression()))
+    model = make_pipeline(av.MFCCTransformer(n_mfcc=13), classifier, av.HangoverSmoother()).fit(clips, labels)
+    hour = audio(3600)
+    peers = {
+        "librosa, the same classifier": lambda: classifier.estimator_.predict_proba(with_deltas(with_librosa(hour)))
+    }
+    yield row("An hour through `FrameClassifier`", lambda: model.predict([(hour, 16_000)]), peers)
+
+    model = presets.ait_detector().fit(clips, labels)
+    av.save_model(model, folder / "model")
+    joblib.dump(model, folder / "pickle")
+    yield row(
+        "`load_model`", lambda: av.load_model(folder / "model"), {"joblib": lambda: joblib.load(folder / "pickle")}
+    )
+
+    if importlib.util.find_spec("transformers"):
+        import torch
+        import transformers
+
+        encoder = av.EmbeddingTransformer().fit(clips)
+        extractor = transformers.AutoFeatureExtractor.from_pretrained(encoder.model)
+        whisper, pieces = transformers.AutoModel.from_pretrained(encoder.model).encoder, np.split(audio(50), 10)
+
+        @torch.inference_mode()
+        def stock():
+            return [whisper(**extractor(piece, sampling_rate=16_000, return_tensors="pt")) for piece in pieces]
+
+        def ours():
+            return encoder.transform([(piece, 16_000) for piece in pieces])
+
+        yield row("`EmbeddingTransformer`, a clip of 5 s", ours, {"transformers": stock}, per=len(pieces), memory=False)
 
 
 def search_rows(folder, corpus):

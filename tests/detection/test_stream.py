@@ -2,16 +2,49 @@ import pickle
 
 import numpy as np
 import pytest
+import soundfile
 import soxr
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.ndimage import median_filter
+from sklearn.base import BaseEstimator
 from sklearn.decomposition import PCA
+from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.tree import DecisionTreeClassifier
 
 import audioverify as av
 from audioverify import datasets, presets
 
+
+class Median(BaseEstimator):
+    """A user's step, with nothing to learn."""
+
+    def fit(self, X, y=None):
+        return self
+
+    def transform(self, X):
+        return [self.smooth(frames) for frames in X]
+
+    def smooth(self, frames):
+        return frames.with_values(median_filter(frames.values, (5, 1)))
+
+    def processor(self, hop_length):
+        return av.Sliding(self.smooth, hop_length, before=2, after=2)
+
+
+def bands(samples, sample_rate):
+    return np.log(np.abs(np.fft.rfft(samples.reshape(-1, 320)))[:, :160].reshape(-1, 16, 10).mean(axis=2) + 1e-6)
+
+
 MODELS = {
+    "own steps": lambda: [Median(), av.TwoClassGMMVerifier(), Median(), av.HangoverSmoother()],
+    "classifier": lambda: [
+        av.FrameClassifier(DecisionTreeClassifier(max_depth=3, random_state=0), context=0.05),
+        av.HangoverSmoother(),
+    ],
+    "own encoder": lambda: make_pipeline(av.EmbeddingTransformer(model=bands, window=0.4), av.HierarchicalAED()),
     "verifier": lambda: [av.TwoClassGMMVerifier(), av.HangoverSmoother()],
     "adapting": lambda: [av.Framewise(PCA(8)), av.TwoClassGMMVerifier(adaptation_time=5), av.DurationDecoder()],
     "one class": lambda: [av.OneClassGMMVerifier(), av.HangoverSmoother()],
@@ -97,3 +130,61 @@ def test_a_bad_block_is_refused_and_the_stream_goes_on():
         stream.push(SAMPLES)
     with pytest.raises(ValueError, match="to a step that gives events"):
         av.EventStream(model[:-1], RATE)
+
+
+def test_frozen_steps_stream(glass_clips):
+    model = make_pipeline(av.MFCCTransformer(), av.TwoClassGMMVerifier(), av.HangoverSmoother()).fit(*glass_clips)
+    frozen = make_pipeline(FrozenEstimator(model[:1]), FrozenEstimator(model[1]), av.HangoverSmoother())
+    recording, _ = datasets.make_soundscape(["glass"], n_events=2)
+    stream = av.EventStream(frozen.fit(*glass_clips), recording[1])
+    found = stream.push(recording[0]) + stream.close()
+    assert [event[:3] for event in found] == [event[:3] for event in model.predict([recording])[0]] != []
+
+
+def test_a_step_without_a_processor_serves_an_archive_but_no_stream(tmp_path):
+    centre = FunctionTransformer(lambda X: [each.with_values(each.values - each.values.min(axis=0)) for each in X])
+    model = make_pipeline(av.MFCCTransformer(), centre, av.HierarchicalAED()).fit([(SAMPLES, RATE)], [TRUTH])
+    soundfile.write(tmp_path / "a.wav", SAMPLES, RATE)
+    ((path, events, error),) = av.index_files(model, tmp_path, progress=False)
+    assert error is None
+    assert events == model.predict([path])[0] != []
+    with pytest.raises(ValueError, match="FunctionTransformer has no processor method"):
+        av.EventStream(model, RATE)
+    with pytest.raises(ValueError, match="a step that takes audio"):
+        av.index_files(make_pipeline(model[-1], av.HangoverSmoother()), tmp_path)
+
+
+def test_own_processors_from_samples_to_events():
+    class Level:
+        """Gives a frame of half a second for each block."""
+
+        hop_length_, delay = 0.5, 0.25
+
+        def processor(self, name, rate):
+            return self
+
+        def push(self, block, last):
+            return av.Frames.from_hop(np.abs(block[:1, None]), 0.5)
+
+    class Slower:
+        hop_length, delay = 1.0, 0.5
+
+        def processor(self, hop_length):
+            return self
+
+        def push(self, block, last):
+            return block
+
+    class Alarm:
+        delay = 0.0
+
+        def event_processor(self, hop_length):
+            self.hop_length = hop_length
+            return self
+
+        def push(self, block, last):
+            return [av.Event(0, self.hop_length, "loud") for row in block if row[0] > 1]
+
+    stream = av.EventStream(make_pipeline(Level(), Slower(), Alarm()), 100)
+    assert stream.push(np.ones(50)) + stream.push(np.full(50, 2.0)) + stream.close() == [av.Event(0, 1, "loud")]
+    assert (stream.delay, stream.end_delay, stream.ongoing) == (0.75, 0.75, [])

@@ -1,4 +1,5 @@
 import dataclasses
+import importlib.util
 import json
 import os
 import pickle
@@ -86,6 +87,8 @@ def saved(path):
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 @pytest.mark.parametrize("file", sorted(STORED.glob("*/*.model")), ids=lambda file: f"{file.parent.name}-{file.stem}")
 def test_stored_models_give_what_they_gave(file):
+    if file.stem == "pretrained" and not importlib.util.find_spec("transformers"):
+        pytest.skip("The extra for pretrained encoders is not installed.")
     found = load_model(file, site_of=lambda _: "hall").predict([file.with_name("scene.flac")])[0]
     expected = json.loads(file.with_suffix(".json").read_text())
     if isinstance(expected, str):
@@ -117,7 +120,8 @@ def test_the_list_of_classes_agrees_with_what_fit_makes(reloaded):
             assert fitted in (set(), set(entry.state.split())), name
         map_objects(state, check)
 
-    for _, model in MAKE["models"](n_steps=4):
+    check(av.EmbeddingTransformer(model=lambda samples, rate: samples[:3]).fit(CLIPS), "model")
+    for _, model in MAKE["models"](n_steps=4, pretrained=False):
         check(model, "model")
         assert repr(reloaded(model, site_of=MAKE["site_of"]).predict(CLIPS[:1])) == repr(model.predict(CLIPS[:1]))
     estimators = {f"audioverify.{name}" for name in av.__all__ if hasattr(getattr(av, name), "fit")}

@@ -10,6 +10,8 @@ import numpy as np
 import soundfile
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.ensemble import GradientBoostingClassifier, HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -27,7 +29,7 @@ def output(model, recording):
     return json.loads(json.dumps(model.predict([recording]).tolist()[0]))
 
 
-def models(n_steps=100):
+def models(n_steps=100, pretrained=True):
     """Each kind of model, fitted. Together they must hold every class that a fitted model can."""
     one = av.datasets.make_clips(["alarm"], n_clips=4)
     two = av.datasets.make_clips(["alarm", "knock"], n_clips=4)
@@ -56,6 +58,17 @@ def models(n_steps=100):
     yield "label_search", search(pipe(verifier()), av.eer_scorer).fit(*one)
     yield "event_search", search(pipe(verifier(), av.HangoverSmoother()), av.event_f_scorer).fit(*one)
     yield "per_site", av.PerSite(pipe(tree()), site_of=site_of).fit(*two)
+    classifiers = {
+        "forest": RandomForestClassifier(3, max_depth=4, random_state=0),
+        "boosted": GradientBoostingClassifier(n_estimators=4, learning_rate=1, random_state=0),
+        "binned": HistGradientBoostingClassifier(max_iter=4, learning_rate=1, max_leaf_nodes=4, max_bins=16),
+    }
+    for name, classifier in classifiers.items():
+        yield name, pipe(av.FrameClassifier(classifier, context=0.03), av.HangoverSmoother()).fit(*one)
+    yield "pooled", pipe(av.Pooling(), StandardScaler(), LogisticRegression()).fit(*two)
+    if pretrained:
+        encoder = av.EmbeddingTransformer(layers=1)
+        yield "pretrained", make_pipeline(encoder, av.FrameClassifier(LogisticRegression(max_iter=1000))).fit(*one)
     yield "event_detector", av.EventDetector(n_steps=n_steps).fit(*two)
 
 
