@@ -14,6 +14,8 @@ from typing import BinaryIO, NamedTuple
 _MAX_CHUNKS = 10_000
 _MAX_PADDING = 1 << 20  # bytes; a longer run of zeros after the stated end is taken for silence
 _MAX_SLACK = 256  # bytes of anything that may follow the samples
+_MAX_METADATA = 1 << 16  # bytes that are read of a chunk, or searched for one
+_EMPTY = 8  # bytes that the chunk of samples may hold besides them
 _NAME = re.compile(rb"[\w ]{4}")
 _METADATA = re.compile(rb"LIST|[iI][dD]3[ \2-\4]|APETAGEX|guan|wamd|bext|iXML|cue |smpl|JUNK|MARK|ANNO|COMM|info")
 
@@ -101,7 +103,7 @@ def wav_metadata(file: BinaryIO) -> dict[bytes, bytes]:
     found = [*_chunks(file, _WAV, _WAV.first, data.start - 8), *_chunks(file, _WAV, end + end % 2, length)]
     contents: dict[bytes, bytes] = {}
     for name, start, size in found:
-        contents.setdefault(name, read_at(file, start, min(size, 1 << 16)))
+        contents.setdefault(name, read_at(file, start, min(size, _MAX_METADATA)))
     return contents
 
 
@@ -121,23 +123,21 @@ def _true_size(file: BinaryIO, layout: _Layout, start: int, stated: int, length:
         return stated
     if end < length:
         rest = read_at(file, end, _MAX_PADDING + 1)
-        is_padding = len(rest) <= _MAX_PADDING and len(rest.strip(b"\0")) <= _MAX_SLACK * (len(rest) <= _MAX_SLACK)
-        ends = {end, end + -stated % layout.alignment}  # not every writer pads a chunk of odd size
-        if (is_padding and stated > 8) or any(
-            _METADATA.match(rest, at - end) or _chunks_end_file(file, layout, at, length) for at in ends
-        ):
+        is_padding = len(rest) <= _MAX_SLACK or (len(rest) <= _MAX_PADDING and not rest.strip(b"\0"))
+        ends = (end, end + -stated % layout.alignment)  # not every writer pads a chunk of odd size
+        is_metadata = any(_METADATA.match(rest, at - end) or _is_chunk(file, layout, at, length) for at in ends)
+        if is_metadata or (is_padding and stated > _EMPTY):
             return stated
     # The samples run to the end of the file, or to metadata that was appended to them.
-    first = max(start, length - (1 << 16))
-    names = (first + match.start() for match in _METADATA.finditer(read_at(file, min(first, length), 1 << 16)))
-    return max(0, next((at for at in names if _chunks_end_file(file, layout, at, length)), length) - start)
+    first = min(length, max(start, length - _MAX_METADATA))
+    names = (first + match.start() for match in _METADATA.finditer(read_at(file, first, _MAX_METADATA)))
+    return max(0, next((at for at in names if _is_chunk(file, layout, at, length)), length) - start)
 
 
-def _chunks_end_file(file: BinaryIO, layout: _Layout, position: int, length: int) -> bool:
-    """Whether well-formed chunks lead from a position to the end of the file, as samples do not."""
-    for name, start, size in _chunks(file, layout, position, length):
-        if not _NAME.match(name) or name in _LAYOUTS or start + size > length:
-            return False
-        if length - start - size < 8:
-            return True
-    return False
+def _is_chunk(file: BinaryIO, layout: _Layout, position: int, length: int) -> bool:
+    """Whether a readable name and a plausible size stand at a position, as they hardly ever do among samples."""
+    chunk = next(_chunks(file, layout, position, length), None)
+    if chunk is None or not _NAME.match(chunk.name) or chunk.name in _LAYOUTS:
+        return False
+    n_after = length - chunk.start - chunk.size
+    return n_after >= 0 and (chunk.size <= _MAX_PADDING or n_after < 8)

@@ -108,17 +108,17 @@ class _Track:
         for frame in self._frames:
             time, length = frame.time, frame.samples / frame.rate
             gap = 0.0 if time is None else time - self._origin - position
-            is_damaged = self._is_broken or (gap > length / 2 and (is_counted or self._has_skipped))
             if self._claimed and gap > _JITTER and position + gap > self._claimed + _SHORTFALL:
-                gap, is_damaged = 0.0, True  # the time stamp itself is wrong
-            if gap > (length / 2 if is_damaged else _JITTER if position else 0):
-                yield from queue.drain()
-                yield from ((zeros, frame.rate) for zeros in silence(self._name, gap, frame.rate))
-            else:
-                gap, is_damaged = 0.0, self._is_broken
-            if is_damaged and not has_warned:
+                gap, self._is_broken = 0.0, True  # the time stamp itself is wrong
+            if gap <= (length / 2 if self._is_broken or is_counted else _JITTER if position else 0):
+                gap = 0.0
+            # A gap without lost bytes is a pause in the recording, and no damage.
+            if not has_warned and (self._is_broken or (gap and (is_counted or (self._has_skipped and position)))):
                 warn_damaged(self._name, position)
                 has_warned = True
+            if gap:
+                yield from queue.drain()
+                yield from ((zeros, frame.rate) for zeros in silence(self._name, gap, frame.rate))
             self._is_broken = self._has_skipped = False
             position += gap + length
             if not queue.takes(frame):

@@ -11,7 +11,7 @@ from ._chunks import find_data, read_at
 from ._containers import open_container
 from ._mpeg import SYNC, open_mpeg, skip_tags
 from ._ogg import open_ogg
-from ._sound_files import open_compressed, open_sound_file, open_sphere, open_uncompressed
+from ._sound_files import open_flac, open_sound_file, open_sphere, open_uncompressed
 from ._source import Source
 
 _CAUSES = {
@@ -52,8 +52,8 @@ def _open(file: io.FileIO, name: str) -> Source:
             return open_sphere(file, name)
         head = read_at(file, skip_tags(file, 0), 4)
         if head == b"fLaC":
-            return open_compressed(file, name)
-        if SYNC.match(head) or magic.startswith(b"ID3"):
+            return open_flac(file, name, length)
+        if SYNC.match(head) or (magic.startswith(b"ID3") and head not in (b"RIFF", b"FORM")):
             return open_mpeg(file, name)
         source = open_sound_file(file, name)
     except LibsndfileError:

@@ -13,7 +13,7 @@ from ._source import check_channel_count
 Channels = int | Sequence[int] | None
 
 _MAX_AMPLITUDE = 1e12  # beyond it, power overflows float32
-_SEGMENT = 0.01  # seconds for which a channel keeps its polarity
+_SEGMENT = 0.01  # about the seconds for which a channel keeps its polarity
 _MEMORY = 0.9  # the weight of the past after each segment, for a time constant of about 0.1 s
 _INVERT_BELOW, _RESTORE_ABOVE = -0.75, 0.25  # of the agreement between a channel and the channels before it
 
@@ -28,7 +28,7 @@ class Mixer:
 
     def __init__(self, name: str, rate: int, channels: Channels) -> None:
         self._name, self._channels = name, channels
-        self._segment = max(2, round(_SEGMENT * rate))
+        self._segment = int(_SEGMENT * rate) // 32 * 32 or 8  # whole vectors are quicker
         self._held: np.ndarray | None = None  # the chosen channels of an incomplete segment
         self._state: np.ndarray | None = None
         self.delay = self._segment / rate
@@ -38,12 +38,8 @@ class Mixer:
             raise ValueError(f"{self._name} must have shape (n_samples,) or (n_samples, n_channels): {block.shape}.")
         columns = self._chosen(block)
         if columns.shape[1] == 1 and self._held is None:
-            mono = _as_float(columns[:, 0], self._name)
-        else:
-            mono = self._average(columns, last)
-        if block.dtype.kind == "f" and _count_wild(mono):
-            raise ValueError(f"{self._name} has NaN, infinity or values beyond {_MAX_AMPLITUDE:g} among its samples.")
-        return mono
+            return _as_float(columns[:, 0], self._name)
+        return self._average(columns, last)
 
     def _chosen(self, block: np.ndarray) -> np.ndarray:
         if block.ndim == 1 or block.shape[1] == 1:
@@ -64,12 +60,12 @@ class Mixer:
         mono = np.empty(n_samples if last else n_samples - n_samples % self._segment, np.float32)
         done, step = 0, self._segment * max(1, (1 << 16) // self._segment // len(self._state))  # to stay in the cache
         for first in range(-len(self._held), len(columns), step):
-            planes = _as_float(columns[max(0, first) : first + step].T, self._name)
+            samples = _as_float(columns[max(0, first) : first + step], self._name)
             if first < 0:
-                planes = np.hstack([self._held.T, np.broadcast_to(planes, (len(self._state), planes.shape[1]))])
-            count = min(planes.shape[1], len(mono) - done)
-            _add_aligned(np.ascontiguousarray(planes), self._segment, self._state, mono[done : done + count])
-            self._held, done = planes[:, count:].T.copy(), done + count
+                samples = np.vstack([self._held, samples]) if len(samples) else self._held
+            count = min(len(samples), len(mono) - done)
+            _add_aligned(samples.reshape(-1), self._segment, self._state, mono[done : done + count])
+            self._held, done = samples[count:].copy(), done + count
         return mono
 
 
@@ -86,6 +82,8 @@ def _as_float(samples: np.ndarray, name: str) -> np.ndarray:
     if dtype.kind not in "fiu" or (dtype.kind != "f" and dtype.itemsize > 4):
         raise ValueError(f"{name} has samples of type {dtype}, whose scale is unknown. Use floats, int16 or int32.")
     result = np.ascontiguousarray(samples, np.float32)
+    if dtype.kind == "f" and _count_wild(result.reshape(-1)):
+        raise ValueError(f"{name} has NaN, infinity or values beyond {_MAX_AMPLITUDE:g} among its samples.")
     if dtype.kind != "f":
         result *= np.float32(2.0 ** (1 - 8 * dtype.itemsize))
     if dtype.kind == "u":
@@ -94,15 +92,22 @@ def _as_float(samples: np.ndarray, name: str) -> np.ndarray:
 
 
 @kernel
-def _add_aligned(planes: np.ndarray, segment: int, state: np.ndarray, mono: np.ndarray) -> None:
-    """Average the rows of ``planes``. ``state`` holds the running covariance, variance and polarity of each."""
+def _add_aligned(samples: np.ndarray, segment: int, state: np.ndarray, mono: np.ndarray) -> None:
+    """Average interleaved channels. ``state`` holds the running covariance, variance and polarity of each."""
+    n_channels, plane = len(state), np.empty(segment, np.float32)
     for first in range(0, len(mono), segment):
         total = mono[first : first + segment]
-        count, plane = len(total), planes[0, first:]
-        for index in range(count):
-            total[index] = plane[index]
-        for channel in range(1, len(planes)):
-            plane = planes[channel, first:]
+        count = len(total)
+        for channel in range(n_channels):
+            source, target = samples[first * n_channels + channel :], plane if channel else total
+            if n_channels == 2:  # a constant stride lets the compiler use vector instructions
+                for index in range(count):
+                    target[index] = source[2 * index]
+            else:
+                for index in range(count):
+                    target[index] = source[n_channels * index]
+            if not channel:
+                continue
             sum_a = sum_b = products = squares = np.float32(0)
             for index in range(count):
                 a, b = total[index] - total[0], plane[index] - plane[0]  # so that a constant offset cancels exactly
@@ -119,7 +124,7 @@ def _add_aligned(planes: np.ndarray, segment: int, state: np.ndarray, mono: np.n
             for index in range(count):
                 total[index] += (gain + slope * np.float32(index)) * plane[index]
         for index in range(count):
-            total[index] *= np.float32(1 / len(planes))
+            total[index] *= np.float32(1 / n_channels)
 
 
 @kernel

@@ -22,7 +22,7 @@ from ._splicing import Spliced, in_series, once_per_file
 
 SYNC = re.compile(rb"\xff[\xe2\xe3\xf0-\xf3\xf8-\xfb]")  # of MPEG layer III and of ADTS
 _TAG = re.compile(rb"ID3[\2-\4]|TAG|APETAGEX|LYRICSBEGIN")
-_AFTER_TAG = re.compile(rb"\xff[\xe2-\xfd]|\0{8}|fLaC|3DI|" + _TAG.pattern)
+_AFTER_TAG = re.compile(rb"\xff[\xe2-\xfd]|\0{8}|fLaC|RIFF|FORM|3DI|" + _TAG.pattern)
 _XING = re.compile(rb"(?:Xing|Info)\0\0\0[\x03\x07\x0b\x0f](.{4})(.{4})", re.DOTALL)  # numbers of frames and bytes
 _MP3_KILOBITS = np.array(
     [
@@ -35,7 +35,7 @@ _MP3_DELAY = 1105  # samples that encoder and decoder together put before the so
 _AAC_FRAME = 1024  # samples
 _MAX_TAIL = 1 << 12  # bytes after the last frame that may be an unfinished frame
 _CONVINCING = 4  # frames in a row, which other bytes do not resemble by chance
-_WINDOW, _MARGIN = 1 << 20, 1 << 15  # bytes that are read at once, and that hold a convincing run
+_WINDOW, _MARGIN = 1 << 18, 1 << 15  # bytes that are read at once, and that hold a convincing run
 
 
 class _Run(NamedTuple):
@@ -64,7 +64,9 @@ def open_mpeg(file: BinaryIO, name: str) -> Source:
         return open_container(file, name)  # it holds something else
     n_stated, n_bytes, _ = _stated(file, runs[0])
     runs = [_trimmed(file, run, following) for run, following in pairwise(runs)] + runs[-1:]
-    lost = _lost_frames(file, runs, n_stated if abs(runs[-1].stop - runs[0].start - n_bytes) <= 128 else 0)
+    n_short = n_bytes - (runs[-1].stop - runs[0].start)
+    has_its_end = abs(n_short) <= 128 or (n_short > 0 and runs[-1].stop == file.seek(0, 2))
+    lost = _lost_frames(file, runs, n_stated if has_its_end else 0)
     n_frames = sum(run.n_frames for run in runs) + sum(filter(None, lost))
     is_cut = n_frames < n_stated - 1 or _is_damage(file, runs[-1].stop, _MAX_TAIL)
 
@@ -121,9 +123,8 @@ def _lost_frames(file: BinaryIO, runs: list[_Run], n_stated: int) -> list[int | 
             is_hole = estimate > 0 and _is_damage(file, start, 0)
         else:  # a stream that was captured may begin within a frame, and zeros may pad a tag
             is_padding = start > 0 and not read_at(file, start, 16).strip(b"\0")
-            is_hole = estimate >= 0.75 and not (
-                is_padding or _stated(file, run)[0] or _TAG.match(read_at(file, start, 16))
-            )
+            is_harmless = is_padding or _stated(file, run)[0] or _TAG.match(read_at(file, start, 16))
+            is_hole = estimate >= 0.75 and not is_harmless
         estimates.append(estimate if is_hole else None)
     total, n_missing = sum(filter(None, estimates)), n_stated - sum(run.n_frames for run in runs)
     scale = n_missing / total if n_stated and total and n_missing >= 0 else 1.0

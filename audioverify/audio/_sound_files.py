@@ -8,6 +8,7 @@ import re
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import pairwise
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -16,9 +17,11 @@ import soundfile
 from ._chunks import DataChunk, read_at
 from ._containers import open_container
 from ._source import AudioWarning, Blocks, Source, warn_ends_early
-from ._splicing import Spliced
+from ._splicing import Spliced, in_series
 
 _UNKNOWN_LENGTH = 2**63 - 1
+_FLAC_START = re.compile(rb"fLaC[\0\x80]\0\0\x22")
+_MAX_SEARCHED = 1 << 21  # bytes
 
 
 class SoundFile(soundfile.SoundFile):
@@ -76,6 +79,19 @@ def open_sphere(file: BinaryIO, name: str) -> Source:
     if stated and 0 < sound.frames < int(stated[1]) // sound.channels:  # some writers count all channels
         warn_ends_early(name, sound.frames / sound.samplerate)
     return _as_source(sound, name)
+
+
+def open_flac(file: BinaryIO, name: str, length: int) -> Source:
+    """A FLAC file, or several that were joined. A large file is not searched for joins, which then draw a warning."""
+    content = read_at(file, 0, length) if length <= _MAX_SEARCHED else b""
+    joins = [match.start() for match in _FLAC_START.finditer(content)][1:]
+    if not joins:
+        return open_compressed(file, name)
+
+    def parts() -> Iterator[Source]:
+        return (open_compressed(Spliced(file, range(*ends)), name) for ends in pairwise([0, *joins, length]))
+
+    return in_series(next(parts()), parts, is_cut=False)
 
 
 def open_compressed(file: Any, name: str, n_samples: int | None = None, at_least: int = 0) -> Source:

@@ -18,7 +18,7 @@ MAX_FFT = 1 << 17
 TAPERS: dict[str, Any] = {"hamming": np.hamming, "hann": np.hanning, "blackman": np.blackman, "rectangular": np.ones}
 _LEAST_POWER = np.float32(np.finfo(np.float64).eps)
 _SILENCE = np.float32(2.0**-24)  # below the last bit of 24-bit audio
-_SPAN_VALUES = 1 << 19  # points of FFTs that are worth a thread
+_SPAN_VALUES = 1 << 20  # points of FFTs that are worth a thread
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,6 @@
-"""MFCCs of long recordings and of many clips."""
+"""Reading audio, and MFCCs of long recordings and of many clips."""
+
+from functools import partial
 
 import librosa
 import numpy as np
@@ -7,8 +9,9 @@ import scipy.fft
 import soundfile
 from timing import audio, on_two_threads, row
 
-from audioverify import MFCCTransformer
+from audioverify import MFCCTransformer, read_audio
 
+HALVES = np.float32([0.5, 0.5])
 SETTINGS = {"25/10 ms": (16_000, 400, 160), "the verifier's": (16_000, 320, 320), "the detector's": (22_050, 2048, 512)}
 
 
@@ -31,7 +34,7 @@ def with_psf(samples, rate=16_000, length=400, hop=160):
 
 
 def bare_ffts(n_frames, n_fft):
-    """The floor: as many transforms, of one block that stays in the cache, on both cores."""
+    """As many transforms, of one block that stays in the cache, on both cores."""
     block = np.ones((2**17 // n_fft, n_fft), np.float32)
     on_two_threads(lambda _: all(scipy.fft.rfft(block).size for _ in range(n_frames // len(block) // 2)), range(2))
 
@@ -46,7 +49,7 @@ def long_rows(name, rate, length, hop):
     for peers in [
         {"librosa": lambda: with_librosa(samples, rate, length, hop), "librosa, 2 FFT workers": librosa_on_two_cores},
         {"python_speech_features": lambda: with_psf(samples, rate, length, hop)},
-        {"floor: bare FFTs": lambda: bare_ffts(len(samples) // hop, fft_length(length))},
+        {"SciPy's FFTs alone": lambda: bare_ffts(len(samples) // hop, fft_length(length))},
     ]:
         yield row(f"MFCCs of 20 minutes, {name} frames", lambda: ours.transform([(samples, rate)]), peers)
 
@@ -61,7 +64,18 @@ def for_each(extract, items):
     }
 
 
+def reading_rows(folder):
+    for suffix in ("wav", "flac", "ogg", "mp3"):
+        path = folder / f"reading.{suffix}"
+        with soundfile.SoundFile(path, "w", 44_100, 2) as file:
+            for second in np.split(audio(120, 44_100), 120):
+                file.write(np.column_stack([second, second[::-1]]))
+        peers = {"soundfile, then the mean": lambda path=path: soundfile.read(path, dtype="float32")[0] @ HALVES}
+        yield row(f"Reading 2 minutes of stereo {suffix.upper()} as one channel", partial(read_audio, path), peers)
+
+
 def rows(folder, corpus):
+    yield from reading_rows(folder)
     for name, settings in SETTINGS.items():
         yield from long_rows(name, *settings)
 

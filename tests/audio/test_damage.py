@@ -114,10 +114,11 @@ def test_an_mp3_without_a_length_header(tmp_path, bit_rate):
     [
         ("ogg", "VORBIS", b""),
         ("ogg", "OPUS", b""),
+        ("flac", None, b""),
         ("mp3", None, b""),
         ("mp3", None, b"TAG" + bytes(125) + b"ID3\x03\0\0\0\0\x10\0" + b"\xff\xf3\x88\xc4" * 512),
     ],
-    ids=["vorbis", "opus", "mp3", "tagged mp3"],
+    ids=["vorbis", "opus", "flac", "mp3", "tagged mp3"],
 )
 @pytest.mark.parametrize(("rate", "n_channels"), [(RATE, 1), (RATE, 2), (48_000, 1)])
 def test_files_that_were_joined(tmp_path, suffix, subtype, between, rate, n_channels):
@@ -162,6 +163,21 @@ def misplaced_seconds(samples, whole):
     found, due = (np.abs(np.fft.rfft(part[: count * size].reshape(count, size), 4 * size)) for part in (samples, whole))
     is_sweep = np.isclose(found.max(axis=1), due.max(axis=1), rtol=0.2)
     return np.count_nonzero(is_sweep & (np.abs(found.argmax(axis=1) - due.argmax(axis=1)) > 3)) / 10  # 50 ms
+
+
+@pytest.mark.parametrize("name", ["a.flac", "a.ogg", "variable.mp3"])
+def test_bytes_that_were_dropped_are_silence(tmp_path, name):
+    content = WRITERS[name](path := tmp_path / name).read_bytes()
+    path.write_bytes(content[: len(content) // 2] + content[len(content) // 2 + 3000 :])
+    with pytest.warns(AudioWarning, match="is damaged at"):
+        assert lag(read_audio(path)[0][10 * RATE : 11 * RATE], 10) == 0
+
+
+@pytest.mark.parametrize("suffix", ["wav", "flac", "mp3"])
+def test_tags_around_a_file_change_nothing(tmp_path, suffix):
+    whole = read_audio(path := save(tmp_path / f"tagged.{suffix}"))[0]
+    path.write_bytes(b"ID3\3\0\0\0\0\x10\0" + bytes(2048) + path.read_bytes() + b"TAG" + bytes(125))
+    np.testing.assert_array_equal(read_audio(path)[0], whole)
 
 
 def test_damage_in_the_middle_is_silence_and_later_sounds_keep_their_times(original, monkeypatch):
