@@ -20,7 +20,6 @@ from ._silence import DEAD_MARGIN, SilenceAlarm, silent_runs
 from ._verifier import HeldOut, Verifier
 
 _HARMLESS_SILENCE = 0.1  # seconds, such as an encoder puts before the sound
-_GUMBEL_SCALE = np.sqrt(6) / np.pi  # of a maximum's distribution, in standard deviations
 
 
 class OneClassGMMVerifier(OutlierMixin, Verifier):
@@ -84,7 +83,7 @@ class OneClassGMMVerifier(OutlierMixin, Verifier):
     -----
     A recording's score is the worst of three measures, so that a brief fault is not averaged away: its mean
     log-likelihood, that of its least likely window, and its strongest burst, which matched filters [1]_ find in MFCCs
-    or mel bands. The last two are scaled to the mean and spread that the first has on held-out normal recordings, and
+    or mel bands. The last two are scaled to the median and spread that the first has on held-out normal recordings, and
     are discounted in recordings longer than those. Digital silence throughout, or for longer than ``max_silence_``,
     is an anomaly.
 
@@ -220,10 +219,12 @@ class OneClassGMMVerifier(OutlierMixin, Verifier):
         measures = np.vstack([self._measures(*test, own) for test, own in zip(tests, filters, strict=True)])
         lengths = np.concatenate([sequences.lengths for sequences, _ in tests])
 
-        means, spreads = measures.mean(axis=0), measures.std(axis=0)
+        # Unlike a mean and a standard deviation, these are hardly moved by a stray click in the normal sound.
+        medians = np.median(measures, axis=0)
+        spreads = np.abs(measures - medians).mean(axis=0)
         gains = np.divide(spreads[0], spreads[1:], out=np.zeros(2), where=spreads[1:] > 0)
-        offsets = np.where(gains > 0, means[0] - gains * means[1:], -np.inf)
-        self.peak_scaling_ = np.column_stack([gains, offsets, np.full(2, _GUMBEL_SCALE * spreads[0])])
+        offsets = np.where(gains > 0, medians[0] - gains * medians[1:], -np.inf)
+        self.peak_scaling_ = np.column_stack([gains, offsets, np.full(2, spreads[0])])
         self.usual_length_ = float(np.median(lengths))
         self.threshold_ = self.offset_ = _lower_bound(self._worst(measures, lengths), self.false_alarm_rate)
         in_windows = np.concatenate([self._window_means(per_frame, test.bounds) for test, per_frame in tests])
@@ -241,7 +242,7 @@ class OneClassGMMVerifier(OutlierMixin, Verifier):
         if self.peak_scaling_ is None:
             return -measures[:, 0]
         gains, offsets, growth = self.peak_scaling_.T
-        # The peak of a recording that is n times as long is higher by chance alone, in proportion to log(n).
+        # A maximum has about a Gumbel distribution: in n times the length, chance alone adds log(n) times its spread.
         chance = growth * np.log(np.maximum(lengths / self.usual_length_, 1))[:, None]
         return -np.maximum(measures[:, 0], (gains * measures[:, 1:] + offsets - chance).max(axis=1))
 
