@@ -72,7 +72,11 @@ def open_mpeg(file: BinaryIO, name: str) -> Source:
 
     def parts() -> Iterator[Source | float]:
         for run, n_lost in zip(runs, lost, strict=True):
-            source = _open_run(file, name, run, follows_damage=n_lost is not None)
+            try:
+                source = _open_run(file, name, run, follows_damage=n_lost is not None)
+            except ValueError:  # too short to decode
+                yield ((n_lost or 0) + run.n_frames) * run.frame_size / first.rate
+                continue
             if n_lost is not None:
                 yield n_lost * run.frame_size / source.rate
             yield source

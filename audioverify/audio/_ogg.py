@@ -12,8 +12,6 @@ from dataclasses import dataclass
 from struct import Struct
 from typing import BinaryIO, NamedTuple
 
-from soundfile import LibsndfileError
-
 from ._chunks import read_at
 from ._containers import open_container
 from ._sound_files import open_compressed
@@ -67,12 +65,11 @@ def _parts(file: BinaryIO, name: str, runs: list[_Run]) -> Iterator[Source | flo
         is_opus = b"OpusHead" in read_at(file, run.headers.start, 64)
         try:
             source = _open_run(file, name, run)
-        except LibsndfileError:
+        except ValueError:  # too short to decode
             yield 0.0  # the granule position of the next run makes up for it
             continue
-        is_same_stream = previous is not None and previous.headers == run.headers
         if run.follows_hole:
-            granules = run.granule - (previous.granule if previous and is_same_stream else 0)
+            granules = run.granule - (previous.granule if previous and previous.headers == run.headers else 0)
             yield granules / (_OPUS_RATE if is_opus else source.rate) - source.count_samples() / source.rate
         elif previous and not previous.last.flags & _ENDS:
             yield 0.0

@@ -180,6 +180,18 @@ def test_tags_around_a_file_change_nothing(tmp_path, suffix):
     np.testing.assert_array_equal(read_audio(path)[0], whole)
 
 
+@pytest.mark.parametrize("name", ["a.flac", "a.ogg", "bare.mp3", "variable.mp3", "a.aac", "a.mka"])
+def test_many_holes_close_together(tmp_path, name):
+    content = bytearray(WRITERS[name](path := tmp_path / name).read_bytes())
+    shift, random = lag(read_audio(path)[0][10 * RATE : 11 * RATE], 10), np.random.default_rng(0)
+    for at in random.integers(len(content) // 5, len(content) // 2, 12):
+        content[at : at + 100] = random.bytes(100)
+    path.write_bytes(content)
+    with pytest.warns(AudioWarning, match="is damaged at"):
+        later = read_audio(path)[0][10 * RATE : 11 * RATE]
+    assert lag(later, 10) == pytest.approx(shift, abs=0.065 if name == "a.aac" else 0.001)
+
+
 def test_damage_in_the_middle_is_silence_and_later_sounds_keep_their_times(original, monkeypatch):
     path, content, whole = original
     monkeypatch.setattr(_source, "_BLOCK_VALUES", 20_000)

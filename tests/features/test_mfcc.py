@@ -1,12 +1,17 @@
 import numpy as np
+import pandas as pd
 import pytest
 import python_speech_features as reference
 import scipy.signal
+import soundfile
 import soxr
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn import config_context
+from sklearn.compose import make_column_transformer
+from sklearn.pipeline import make_pipeline
 
-from audioverify import AudioWarning, Frames, MFCCTransformer, datasets
+from audioverify import AudioWarning, Frames, MFCCTransformer, Pooling, datasets
 
 WAVE, RATE = datasets.make_soundscape(["cough"], n_events=1)[0]
 
@@ -120,6 +125,21 @@ def test_the_rate_is_the_lowest_in_training_and_others_are_resampled():
     assert np.abs(resampled.values - native.values)[:-1].mean() < 0.01
     with pytest.warns(AudioWarning, match="8000 Hz, so it lacks the model's band from 4000 to 7000 Hz"):
         transformer.transform([(WAVE[::2], 8000)])
+
+
+@pytest.mark.parametrize("output", ["default", "pandas"])
+@pytest.mark.parametrize("column", ["path", ["path"]])
+def test_a_column_transformer_hands_over_a_column_of_paths(tmp_path, output, column):
+    soundfile.write(tmp_path / "a.wav", WAVE, RATE)
+    table = pd.DataFrame({"height": [2.0, 3.0], "path": [str(tmp_path / "a.wav")] * 2}, index=[7, 3])
+    pooled = make_pipeline(MFCCTransformer(), Pooling())
+    expected = np.column_stack([pooled.fit_transform(list(table["path"])), table["height"]])
+    with config_context(transform_output=output):
+        columns = make_column_transformer((pooled, column), remainder="passthrough")
+        np.testing.assert_allclose(columns.fit_transform(table), expected)
+        np.testing.assert_allclose(columns.transform(table), expected)
+        assert len(columns.get_feature_names_out()) == expected.shape[1]
+        assert isinstance(MFCCTransformer().fit_transform(table[column])[0], Frames)
 
 
 def test_bare_arrays_take_the_stated_rate():
