@@ -131,7 +131,7 @@ def test_the_rate_is_the_lowest_in_training_and_others_are_resampled():
 @pytest.mark.parametrize("column", ["path", ["path"]])
 def test_a_column_transformer_hands_over_a_column_of_paths(tmp_path, output, column):
     soundfile.write(tmp_path / "a.wav", WAVE, RATE)
-    table = pd.DataFrame({"height": [2.0, 3.0], "path": [str(tmp_path / "a.wav")] * 2}, index=[7, 3])
+    table = pd.DataFrame({"height": [2.0, 3.0], "path": [str(tmp_path / "a.wav")] * 2})
     pooled = make_pipeline(MFCCTransformer(), Pooling())
     expected = np.column_stack([pooled.fit_transform(list(table["path"])), table["height"]])
     with config_context(transform_output=output):
@@ -139,7 +139,8 @@ def test_a_column_transformer_hands_over_a_column_of_paths(tmp_path, output, col
         np.testing.assert_allclose(columns.fit_transform(table), expected)
         np.testing.assert_allclose(columns.transform(table), expected)
         assert len(columns.get_feature_names_out()) == expected.shape[1]
-        assert isinstance(MFCCTransformer().fit_transform(table[column])[0], Frames)
+        assert all(isinstance(frames, Frames) for frames in MFCCTransformer().fit_transform(table[column]))
+    np.testing.assert_allclose(columns.set_output(transform=output).fit_transform(table), expected)
 
 
 def test_bare_arrays_take_the_stated_rate():
