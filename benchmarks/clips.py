@@ -46,13 +46,15 @@ def pooled(front_end, **options):
 def routes(encoders):
     """Each route's name, its features, which learn nothing from the clips, and its classifier."""
     linear = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000))
-    mfcc = av.MFCCTransformer()
-    yield "librosa's MFCCs, mean and deviation, random forest", with_librosa, RandomForestClassifier(random_state=0)
+    mfcc, forest = av.MFCCTransformer(), RandomForestClassifier(500, random_state=0)
+    yield "librosa's MFCCs, mean and deviation, random forest", with_librosa, forest
+    yield "MFCCs, mean and deviation, random forest", pooled(mfcc, statistics=["mean", "std"]), forest
+    yield "MFCCs, mean and deviation, logistic regression", pooled(mfcc, statistics=["mean", "std"]), linear
+    yield "MFCCs, `Pooling`, random forest", pooled(mfcc), forest
+    yield "MFCCs, `Pooling`, logistic regression", pooled(mfcc), linear
     yield "MFCCs, `BakisHMMClassifier`", mfcc.fit_transform, av.BakisHMMClassifier()
-    yield "MFCCs, `Pooling` of mean and deviation only", pooled(mfcc, statistics=["mean", "std"]), linear
-    yield "MFCCs, `Pooling`", pooled(mfcc), linear
     for name in encoders:
-        yield f"`{name}`, `Pooling`", pooled(av.EmbeddingTransformer(model=name)), linear
+        yield f"`{name}`, `Pooling`, logistic regression", pooled(av.EmbeddingTransformer(model=name)), linear
 
 
 def main():

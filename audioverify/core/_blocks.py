@@ -117,8 +117,12 @@ class Sliding:
 
     def push(self, block: Frames, last: bool) -> Frames:
         """Take the next frames, and return the results that no later frame can change."""
-        if self._is_framewise or (last and self._held is None):
+        if self._nothing is not None and not (last or len(block.values)):
+            return self._nothing
+        if last and self._held is None:
             return self.function(block)
+        if self._is_framewise:
+            return self._noting_form(self.function(block))
         held = block if self._held is None else Frames.join([self._held, block])
         n_held = len(held.values)
         ready = n_held if last else max(0, n_held - self.after) // self.step * self.step
@@ -130,6 +134,10 @@ class Sliding:
             raise ValueError(f"The function of a Sliding must keep the number of frames: {n_held} gave {len(whole)}.")
         result, dropped = whole[self._done : ready], max(0, ready - self.before) // self.step * self.step
         self._held, self._done = held[dropped:], ready - dropped
+        return self._noting_form(result)
+
+    def _noting_form(self, result: Frames) -> Frames:
+        """Keep an empty result, to hand on without a call while there is nothing new."""
         if self._nothing is None:
             self._nothing = result[:0]
         return result

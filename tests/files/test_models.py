@@ -89,7 +89,10 @@ def saved(path):
 def test_stored_models_give_what_they_gave(file):
     if file.stem == "pretrained" and not importlib.util.find_spec("transformers"):
         pytest.skip("The extra for pretrained encoders is not installed.")
-    found = load_model(file, site_of=lambda _: "hall").predict([file.with_name("scene.flac")])[0]
+    model, scene = load_model(file, site_of=MAKE["site_of"]), file.with_name("scene.flac")
+    if file.with_suffix(".npy").exists():
+        np.testing.assert_allclose(MAKE["trace"](model, scene), np.load(file.with_suffix(".npy")), 2e-3, 5e-3)
+    found = model.predict([scene])[0]
     expected = json.loads(file.with_suffix(".json").read_text())
     if isinstance(expected, str):
         assert found == expected
