@@ -55,8 +55,8 @@ class EmbeddingTransformer(FramesTransformer):
         The seconds from one window to the next; of each, the frames in the middle are kept. The default is 0.8 of
         ``window``, or all of it for an encoder that gives one vector per window.
     sample_rate : int, optional
-        The rate that a function is given; by default the lowest among the training recordings. A pretrained encoder
-        has its own.
+        The rate to which all is resampled; by default the lowest among the training recordings. A function is given
+        this rate. A pretrained encoder has its own, and hears nothing above half of this one.
     input_rate, channels
         As for :class:`MFCCTransformer`.
 
@@ -65,7 +65,7 @@ class EmbeddingTransformer(FramesTransformer):
     revision_ : str or None
         The commit on the hub, or a checksum of the folder. A model file holds this and the name in place of the
         weights, so a loaded model uses the same encoder.
-    sample_rate_, n_features_out_ : int
+    sample_rate_, encoder_rate_, n_features_out_ : int
     hop_length_, frame_length_ : float
         The seconds from one frame to the next, and in one frame.
     window_frames_, step_frames_ : int
@@ -112,15 +112,15 @@ class EmbeddingTransformer(FramesTransformer):
         """Fetch the encoder, and settle the rate and the frames. No samples are read."""
         self._check_parameters()
         rates = set(sample_rates(check_recordings(X, self.input_rate)))
+        rate = int(self.sample_rate or min(rates))
         if callable(self.model):
-            self.revision_, self.sample_rate_, hop = None, int(self.sample_rate or min(rates)), None
+            self.revision_, self.encoder_rate_, hop = None, rate, None
         else:
             self.revision_ = find_revision(str(self.model), self.revision)
             encoder = self._pretrained()
             check_number(self.window, f"For {self.model}, window", above=0, at_most=encoder.longest)
-            if self.sample_rate not in (None, encoder.rate):
-                raise ValueError(f"{self.model} hears {encoder.rate} Hz, so sample_rate cannot be {self.sample_rate}.")
-            self.sample_rate_, hop = encoder.rate, encoder.hop
+            self.encoder_rate_, hop = encoder.rate, encoder.hop
+        self.sample_rate_ = min(rate, self.encoder_rate_)
         self.highest_frequency_ = min(self.sample_rate_, max(rates)) / 2
 
         window = self._samples(self.window)
@@ -135,7 +135,7 @@ class EmbeddingTransformer(FramesTransformer):
             step = self._samples(self.step or _USUAL_STEP * self.window)
             hop, self.step_frames_ = length, int(np.clip(round(step / length), 1, n_frames))
         self.window_frames_ = n_frames
-        self.hop_length_, self.frame_length_ = hop / self.sample_rate_, length / self.sample_rate_
+        self.hop_length_, self.frame_length_ = hop / self.encoder_rate_, length / self.encoder_rate_
         return self
 
     def transform(self, X: Any) -> np.ndarray:
@@ -155,7 +155,7 @@ class EmbeddingTransformer(FramesTransformer):
     def processor(self, name: str, rate: int) -> Processor:
         columns = tuple(self.get_feature_names_out())
         warn_narrow_band(name, rate, self.highest_frequency_)
-        grid = Grid(self.sample_rate_, self._samples(self.hop_length_), self._samples(self.frame_length_))
+        grid = Grid(self.encoder_rate_, self._samples(self.hop_length_), self._samples(self.frame_length_))
 
         def encode(samples: np.ndarray) -> np.ndarray:
             rows, expected = self._embed(samples), (self.window_frames_, self.n_features_out_)
@@ -165,15 +165,17 @@ class EmbeddingTransformer(FramesTransformer):
                 raise ValueError(f"model gave NaN or infinity for a window of {name}.")
             return rows[: len(samples) // grid.length]
 
-        encoder = WindowEncoder(encode, grid, self.window_frames_, self.step_frames_, columns)
-        return Chain([Sampler(name, rate, self.sample_rate_, self.channels), encoder])
+        steps: list[Processor] = [Sampler(name, rate, self.sample_rate_, self.channels)]
+        if self.sample_rate_ != self.encoder_rate_:
+            steps.append(Sampler(name, self.sample_rate_, self.encoder_rate_))
+        return Chain([*steps, WindowEncoder(encode, grid, self.window_frames_, self.step_frames_, columns)])
 
     def _embed(self, samples: np.ndarray) -> np.ndarray:
         """The rows for one window, or for the start of one."""
         if not callable(self.model):
             return self._pretrained()(samples, self.layers)
         window = self._samples(self.window)
-        rows = np.asarray(self.model(np.pad(samples, (0, window))[:window], self.sample_rate_), np.float32)
+        rows = np.asarray(self.model(np.pad(samples, (0, window))[:window], self.encoder_rate_), np.float32)
         if rows.ndim not in (1, 2) or not rows.size:
             raise ValueError(f"model must give shape (n_features,) or (n_frames, n_features), got {rows.shape}.")
         return np.atleast_2d(rows)
@@ -182,7 +184,7 @@ class EmbeddingTransformer(FramesTransformer):
         return load_encoder(str(self.model), self.revision_)
 
     def _samples(self, seconds: float) -> int:
-        return max(1, round(seconds * self.sample_rate_))
+        return max(1, round(seconds * self.encoder_rate_))
 
     def _check_parameters(self) -> None:
         if not (callable(self.model) or isinstance(self.model, (str, os.PathLike))):

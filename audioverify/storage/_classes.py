@@ -43,7 +43,7 @@ CLASSES: dict[str, Entry | Recipe] = {
     ),
     "audioverify.EmbeddingTransformer": Entry(
         "audioverify:EmbeddingTransformer",
-        "revision_ sample_rate_ highest_frequency_ n_features_out_ "
+        "revision_ sample_rate_ encoder_rate_ highest_frequency_ n_features_out_ "
         "hop_length_ frame_length_ window_frames_ step_frames_",
     ),
     "audioverify.Pooling": Entry("audioverify:Pooling", f"{_FRAMES} statistics_ columns_"),

@@ -101,6 +101,13 @@ def test_whisper_is_run_as_its_own_forward_runs_it():
 
 
 @needs_extra
+def test_an_encoder_hears_only_the_band_of_its_training():
+    narrow = av.read_audio((NOISE[:RATE], RATE), sample_rate=8000)
+    wide, expected = av.EmbeddingTransformer(window=1).fit([narrow]).transform([(NOISE[:RATE], RATE), narrow])
+    np.testing.assert_allclose(wide, expected, atol=0.01)
+
+
+@needs_extra
 def test_a_pretrained_detector_is_saved_by_name_and_streams(tmp_path):
     clips = av.datasets.make_clips(["alarm"], n_clips=2)
     steps = av.EmbeddingTransformer(layers=1, window=2), av.FrameClassifier(LogisticRegression(max_iter=500))
@@ -157,7 +164,6 @@ def test_unfit_encoders_are_refused(folder):
     for options, message in [
         ({"window": 2}, "window must be"),
         ({"layers": 1}, "Each of layers"),
-        ({"sample_rate": 8000}, "hears 16000 Hz"),
         ({"model": folder / "lost"}, "Cannot load .*lost"),
     ]:
         with pytest.raises(ValueError, match=message):
