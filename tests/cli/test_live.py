@@ -22,7 +22,15 @@ ENCODERS = {
     "f32le": lambda pcm: (pcm / 32768).astype("<f4"),
     "f64le": lambda pcm: (pcm / 32768).astype("<f8"),
 }
-posix = pytest.mark.skipif(os.name != "posix", reason="needs signals and named pipes")
+STUCK_ON_B = """
+import time
+from audioverify.cli import main
+from audioverify.detection import _archive
+detect = _archive.detect
+_archive.detect = lambda model, path: time.sleep(600) if path.name == "b.wav" else detect(model, path)
+main()
+"""
+posix = pytest.mark.skipif(os.name != "posix", reason="needs signals")
 
 
 @pytest.fixture
@@ -41,9 +49,9 @@ def events_in(text):
     return [av.Event(**json.loads(line)) for line in text.splitlines()]
 
 
-def start(command):
+def start(command, program=("-m", "audioverify")):
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    process = subprocess.Popen([sys.executable, "-m", "audioverify", *command.split()], **pipes)
+    process = subprocess.Popen([sys.executable, *program, *command.split()], **pipes)
     watchdog = threading.Timer(60, process.kill)  # so that a hang fails its test
     watchdog.daemon = True
     watchdog.start()
@@ -121,15 +129,11 @@ def test_stopping_a_feed_keeps_the_alarm_that_is_going_on(pcm, expected):
 
 @posix
 def test_an_interrupted_run_keeps_what_it_finished(expected):
-    os.mkfifo("endless.wav")
-    feed = os.open("endless.wav", os.O_RDWR)
-    os.write(feed, Path("nights/a.wav").read_bytes()[:4096])  # it opens, and then its samples never come
-    with start("detect alarm.model nights/a.wav endless.wav --jobs 2 --format jsonl") as process:
+    with start("detect alarm.model nights --jobs 2 --format jsonl", ("-c", STUCK_ON_B)) as process:
         first = process.stdout.readline()
         process.terminate()
         assert len([first, *process.stdout]) == len(expected)
         assert (process.wait(), process.stderr.read()) == (-signal.SIGINT, b"")
-    os.close(feed)
 
 
 @posix
