@@ -55,12 +55,19 @@ def test_train_on_annotations_with_options(run):
 
 
 @pytest.mark.filterwarnings("default:There is too little background")
-def test_train_makes_an_event_detector_by_default(run):
+def test_train_makes_an_event_detector_by_default(run, monkeypatch):
     assert run("train clips -o new.model --false-alarms-per-hour 3 --seed 5").status == 0
     detector = av.load_model("new.model")
     assert (type(detector), detector.false_alarms_per_hour, detector.random_state) == (av.EventDetector, 3, 5)
     assert {event.label for event in table(run("detect new.model nights/a.wav").out)["nights/a.wav"]} == {"alarm"}
     assert run("evaluate new.model nights").status == 0
+    assert "classes are alarm" in run("detect new.model nights --event-cost owl=1").err[0]
+
+    costs = []
+    monkeypatch.setattr(av.EventDetector, "set_operating_point", lambda _, event_cost: costs.append(event_cost))
+    for cost in ("0.5", "alarm=2", "0.5 --event-cost alarm=2"):
+        assert run(f"detect new.model nights/a.wav --event-cost {cost}").status == 0
+    assert costs == [0.5, {"alarm": 2}, {"alarm": 2}]
 
 
 def test_detect_prints_one_table(run, model):
