@@ -102,7 +102,7 @@ def main():
         expected = output(model, folder / "scene.flac")
         assert expected, f"{name} finds nothing, so it would test nothing"
         (folder / f"{name}.json").write_text(json.dumps(expected) + "\n")
-        if isinstance(model, Pipeline) and name != "pooled":
+        if isinstance(model, Pipeline):
             np.save(folder / f"{name}.npy", trace(model, folder / "scene.flac"))
 
 
