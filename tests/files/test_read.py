@@ -397,7 +397,8 @@ def tables(draw):
 
     def spell(seconds):
         clock = f"{seconds // 3600:.0f}:{seconds // 60 % 60:02.0f}:{seconds % 60:06.3f}"
-        return (clock if as_clock else str(seconds)).replace(".", mark)
+        number = f"{seconds:f}" if (delimiter, mark) == ("\t", ",") else str(seconds)  # 1,125 alone is refused there
+        return (clock if as_clock else number).replace(".", mark)
 
     times = st.lists(st.integers(0, 80_000).map(lambda n: n / 8), min_size=2, max_size=2).map(sorted)
     labels = st.sampled_from(["dog", "Tür zu", "café", "7"])
@@ -416,7 +417,8 @@ def tables(draw):
 )
 def test_any_dialect_reads_the_same(saved, table, line_end, encoding):
     rows, delimiter, events = table
-    assert read_events(saved(line_end.join(map(delimiter.join, rows)), encoding)) == events
+    named = encoding if encoding == "cp1252" else None  # one accent is too little for sure detection
+    assert read_events(saved(line_end.join(map(delimiter.join, rows)), encoding), encoding=named) == events
 
 
 @settings(max_examples=80)
