@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+from sklearn import get_config
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import validate_data
 
@@ -157,10 +158,30 @@ class FramesTransformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=N
     def __init_subclass__(cls, **kwargs: Any) -> None:
         # Otherwise scikit-learn wraps each subclass's output anew under set_config(transform_output="pandas").
         super().__init_subclass__(**kwargs | {"auto_wrap_output_keys": None})
+        if "transform" in vars(cls):
+            cls.transform = _keeping_index(cls.transform)
 
     def set_output(self, *, transform: str | None = None) -> Self:
-        """Accepted, so that a pipeline can be configured as a whole, and without effect."""
+        """With "pandas", a series of recordings gives a series of :class:`Frames` with the same index."""
+        if transform is not None:
+            self._sklearn_output_config = {"transform": transform}  # the name that clone carries over
         return self
+
+
+def _keeping_index(transform: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    """Under pandas output the index must reach ``Pooling``, or ``ColumnTransformer`` cannot align its rows."""
+
+    @functools.wraps(transform)
+    def wrapper(self: Any, X: Any) -> Any:
+        result = transform(self, X)
+        output = getattr(self, "_sklearn_output_config", {}).get("transform", get_config()["transform_output"])
+        if output == "pandas" and hasattr(X, "iloc") and result.ndim == 1:
+            import pandas as pd
+
+            return pd.Series(result, X.index)
+        return result
+
+    return wrapper
 
 
 def check_batch(estimator: Any, X: Any, *, reset: bool) -> Batch:

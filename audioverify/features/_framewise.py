@@ -61,6 +61,11 @@ class Framewise(FramesTransformer):
         check_is_fitted(self)
         return check_batch(self, X, reset=False).process(self.processor)
 
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """The name of each column, as the transformer gives it."""
+        check_is_fitted(self)
+        return self.transformer_.get_feature_names_out(input_features)
+
     def processor(self, hop_length: float | None) -> Processor:
         return Sliding(self._apply, hop_length)
 

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 import scipy.stats
 from sklearn import config_context
+from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline, make_union
@@ -64,3 +65,10 @@ def test_a_classifier_follows(glass_clips, settings):
 def test_bad_statistics(statistics):
     with pytest.raises(ValueError, match=r"statistics must|a number per feature"):
         av.Pooling(statistics=statistics).fit_transform([VALUES])
+
+
+def test_rows_keep_their_index_beside_other_columns(glass_clips):
+    table = pd.DataFrame({"clip": glass_clips[0][:3], "hour": [5, 6, 7]}, index=[9, 4, 2])
+    audio = make_pipeline(av.MFCCTransformer(), av.Framewise(StandardScaler()), av.Pooling())
+    columns = make_column_transformer((audio, "clip"), remainder="passthrough").set_output(transform="pandas")
+    assert columns.fit_transform(table)["remainder__hour"].to_dict() == {9: 5, 4: 6, 2: 7}
