@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from .detection import index_files as index_files
     from .events import DurationDecoder as DurationDecoder
     from .events import HangoverSmoother as HangoverSmoother
+    from .events import ProbabilityDecoder as ProbabilityDecoder
     from .features import EmbeddingTransformer as EmbeddingTransformer
     from .features import Framewise as Framewise
     from .features import MFCCTransformer as MFCCTransformer
@@ -58,7 +59,7 @@ _HOMES = {
         "OneClassGMMVerifier",
         "TwoClassGMMVerifier",
     ],
-    "events": ["DurationDecoder", "HangoverSmoother"],
+    "events": ["DurationDecoder", "HangoverSmoother", "ProbabilityDecoder"],
     "metrics": ["eer_scorer", "eer_threshold_scorer", "event_f_scorer"],
     "detection": ["EventDetector", "EventStream", "PerSite", "index_files"],
     "network": ["NetworkAED"],

@@ -15,7 +15,7 @@ from sklearn import get_config
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import validate_data
 
-from ..core import Frames, Processor, Sequences, map_recordings, owners, ragged, thread_map, timed
+from ..core import Frames, Processor, Sequences, frames_within, map_recordings, ragged, thread_map, timed
 from ..labels import Targets
 
 _EDGE_FRAMES = 8  # a stretch of background this short may be just the edge of an event
@@ -137,7 +137,7 @@ class Batch:
             return [(code, slice(0, len(frames))) for *_, code in targets.segments(index, 1.0)]
         edges, least = frames.edges, timed(_hop_length(frames)) / 2
         return [
-            (code, owners(edges, onset, offset))
+            (code, frames_within(edges, onset, offset))
             for onset, offset, code in targets.segments(index, edges[-1])
             if offset >= edges[0] and (code != targets.background or offset - onset >= least)
         ]

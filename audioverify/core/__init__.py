@@ -4,6 +4,7 @@ from ._blocks import Chain, Processor, Sliding
 from ._checks import check_choice, check_number
 from ._events import (
     BACKGROUND,
+    Band,
     Event,
     Label,
     as_event,
@@ -15,7 +16,7 @@ from ._events import (
     sorted_labels,
 )
 from ._frames import Frames
-from ._grid import Grid, count_hops, owners, timed
+from ._grid import Grid, count_hops, frames_within, timed
 from ._joiner import Joiner
 from ._kernels import kernel
 from ._sequences import Sequences, ragged
@@ -23,6 +24,7 @@ from ._threads import map_recordings, serial_blas, spans, thread_map, threaded, 
 
 __all__ = [
     "BACKGROUND",
+    "Band",
     "Chain",
     "Event",
     "Frames",
@@ -37,12 +39,12 @@ __all__ = [
     "check_choice",
     "check_number",
     "count_hops",
+    "frames_within",
     "is_background",
     "is_event",
     "is_label",
     "kernel",
     "map_recordings",
-    "owners",
     "plain_label",
     "ragged",
     "serial_blas",

@@ -23,7 +23,7 @@ def count_hops(seconds: float, hop_length: float) -> int:
     return max(1, math.ceil(seconds / hop_length - 1e-6))
 
 
-def owners(edges: np.ndarray, onset: float, offset: float) -> slice:
+def frames_within(edges: np.ndarray, onset: float, offset: float) -> slice:
     """The frames whose middles lie in a stretch of time; if there are none, the frame that owns its middle."""
     first, stop = (int(edges[1:-1].searchsorted(time, side="right")) for time in (onset, offset))
     first, stop = (at + bool(edges[at] + edges[at + 1] < 2 * time) for at, time in ((first, onset), (stop, offset)))

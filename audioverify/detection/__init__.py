@@ -3,9 +3,9 @@
 from ._archive import IndexedFile, index_files, list_files
 from ._chains import detect, score_blocks, works_in_blocks
 from ._detector import EventDetector
-from ._operating import OperatingPoint
 from ._per_site import PerSite
 from ._stream import EventStream
+from .fitting import OperatingPoint
 
 __all__ = [
     "EventDetector",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -12,52 +12,79 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from ..audio import Channels, check_rate, check_recordings, sample_rates
-from ..core import Label, check_number, ragged, thread_map, threaded
-from ..events import HangoverSmoother
+from ..audio import Channels, check_channels, check_rate, check_recordings, sample_rates
+from ..core import BACKGROUND, Band, Label, check_choice, check_number, is_label, ragged, thread_map, threaded
+from ..events import ProbabilityDecoder
 from ..features import MFCCTransformer
-from ..labels import check_detection_targets
+from ..labels import Targets, check_detection_targets, check_items, check_targets, find_background, labels_in
 from ..metrics import EventScoreMixin
-from ..network import NetworkAED, sustained_classes, usual_steps
+from ..models import check_by_class, onset_order, setting_for
+from ..network import Material, NetworkAED, StateHead, band_centres, sustained_classes, usual_durations, usual_steps
 from ._chains import detect
-from ._examples import NEVER
-from ._held_out import held_out_counts
-from ._material import Material, Split
-from ._operating import OperatingPoint, best_point, operating_points, point_within
+from ._progress import progress_bar
+from .fitting import (
+    N_FOLDS,
+    N_MELS,
+    Lesson,
+    Memento,
+    OperatingPoint,
+    TrainingAudio,
+    best_point,
+    common_rate,
+    early_steps,
+    heard_again,
+    hop_for,
+    key_of,
+    locate,
+    make_lessons,
+    mel_transformer,
+    operating_points,
+    point_within,
+    remember,
+    revise,
+    settled,
+    train_and_measure,
+    warn_without_background,
+)
 
-_N_FOLDS = 2
-_HELD_OUT_STEPS = 0.25  # the share of training that comes before the held-out material joins in
-_LEAST_HELD_OUT_STEPS = 80
+Cost = float | Mapping[Label, float] | None
+
 _POOR_F_SCORE = 0.2
-_HOPS = 0.002, 0.032  # the shortest and the longest, in seconds
-_LONGEST_BRIDGE = 24  # hops
+_WARM_SHARE = 0.35  # of the usual steps, in a fit that goes on from another
 
 
 class EventDetector(EventScoreMixin, BaseEstimator):
     """Ten examples in, a detector out: features, model and operating point are chosen from the training data.
 
-    It learns one class or many from labelled clips and annotated recordings, and needs some background: clips
-    labelled "background", or the time between annotations.
+    It learns one class or many from labelled clips and annotated recordings, and ignores other sounds. Events of
+    different classes may overlap, and the score of each is the probability that it is right. It does best with some
+    background of the site: recordings labelled "background", or the time between annotations.
 
     Parameters
     ----------
     false_alarms_per_hour : float, optional
-        A budget for the operating point. By default it is that of the best event F-score on held-out material.
-    event_cost : float, optional
-        Fixes the operating point, in the unit of :class:`NetworkAED`. After ``fit``, use :meth:`set_operating_point`.
-    sample_rate, input_rate, channels
+        A budget for the operating point. By default that is near the best event F-score on held-out material.
+    event_cost : float or dict by class, optional
+        Fixes the operating point: an event is reported if ``-log(1 - score)`` is at least this. So 0.01 keeps scores
+        above 0.01, and 4.6 those above 0.99. Either setting may change after ``fit``.
+    sample_rate : int, optional
+        The rate of analysis; by default the median among the training recordings.
+    input_rate, channels
         As for :class:`MFCCTransformer`.
     hop_length : float, optional
-        By default a sixteenth of a usual event, between 2 and 32 ms.
+        By default a fourteenth of a usual event, and at most 32 ms.
     frame_length : float, optional
         By default 2.5 hops.
     min_gap : float, optional
-        Detections of a class that are closer are joined. By default half a usual event, but at most 24 hops, and well
-        below the pauses between annotated events.
+        Detections of a class that are closer are joined. By default it is a little more than the pauses within the
+        class's examples, and well below those between its annotated events.
     sustained, n_steps, snr_range, background
         As for :class:`NetworkAED`.
+    warm_start : bool, default=False
+        Let ``fit`` go on from the last fit, with the same features. It may be given the new material alone, or the old
+        with it. A detector always keeps the mel bands of some of its examples; with this it keeps some background too.
     progress : bool, default=True
-        Show a bar on standard error once a fit has taken some seconds.
+        Show a bar in a terminal or a notebook once a fit has taken some seconds.
     random_state : int, RandomState or None, default=0
     n_jobs : int, optional
         Threads; by default as many as BLAS may use.
@@ -65,11 +92,16 @@ class EventDetector(EventScoreMixin, BaseEstimator):
     Attributes
     ----------
     pipeline_ : Pipeline
-        :class:`MFCCTransformer`, :class:`NetworkAED` and :class:`HangoverSmoother`, fitted.
+        :class:`MFCCTransformer`, :class:`NetworkAED` and :class:`ProbabilityDecoder`, fitted.
     classes_ : ndarray of shape (n_classes,)
     background_ : label
+    annotations_ : list of Annotation
+        For each training recording, the events that were learnt from it, and the time that served as background.
+        It shows the places that were settled on for labels without times.
+    bands_ : dict
+        The lowest and the highest frequency of each class in Hz, which its detections carry.
     operating_points_ : list of OperatingPoint
-        The held-out estimates at each cost.
+        The held-out estimates at each cost. A warm start keeps those of the first fit.
     operating_point_ : OperatingPoint
         The one nearest to the cost in use.
     held_out_hours_ : float
@@ -77,20 +109,28 @@ class EventDetector(EventScoreMixin, BaseEstimator):
     n_held_out_ : int
         The examples behind the other estimates.
 
+    See Also
+    --------
+    EventStream, index_files : Run a fitted detector on a live feed, and on an archive.
+    write_clips : Writes detections to be heard, sorted and fed back.
+
     Examples
     --------
     >>> from audioverify import datasets
-    >>> detector = EventDetector(n_steps=100).fit(*datasets.make_clips(["glass"]))
+    >>> detector = EventDetector(n_steps=150).fit(*datasets.make_clips(["glass"]))
     >>> recording, truth = datasets.make_soundscape(["glass"], n_events=2, random_state=1)
     >>> [event.label for event in detector.predict([recording])[0]]
     ['glass', 'glass']
     """
 
+    pipeline_: Pipeline
+    memory_: list[Memento]
+
     def __init__(
         self,
         *,
         false_alarms_per_hour: float | None = None,
-        event_cost: float | None = None,
+        event_cost: Cost = None,
         sample_rate: int | None = None,
         input_rate: int | None = None,
         channels: Channels = None,
@@ -101,6 +141,7 @@ class EventDetector(EventScoreMixin, BaseEstimator):
         n_steps: int | None = None,
         snr_range: tuple[float, float] = (-12, 22),
         background: Label = None,
+        warm_start: bool = False,
         progress: bool = True,
         random_state: Any = 0,
         n_jobs: int | None = None,
@@ -117,126 +158,195 @@ class EventDetector(EventScoreMixin, BaseEstimator):
         self.n_steps = n_steps
         self.snr_range = snr_range
         self.background = background
+        self.warm_start = warm_start
         self.progress = progress
         self.random_state = random_state
         self.n_jobs = n_jobs
 
     @threaded
     def fit(self, X: Any, y: Any) -> Self:
-        """Train on recordings. An item of ``y`` is a label, or a list of events.
+        """Train on recordings. An item of ``y`` is a label, a set of labels, a list of events or an ``Annotation``.
 
         Two networks each train without another third of the examples and the background, and are measured on it.
         They then go on with all the material.
         """
-        from tqdm import tqdm
-
-        _check_operating_point(self.false_alarms_per_hour, self.event_cost)
+        self._check_parameters()
         recordings = check_recordings(X, self.input_rate)
-        targets = check_detection_targets(y, len(recordings), self.background)
-        rate = check_rate(self.sample_rate or min(sample_rates(recordings)), "sample_rate")
-        material = Material(recordings, targets, rate, self.channels)
-        pipeline = self._assemble(material)
-        transformer, model, smoother = (step for _, step in pipeline.steps)
-        split = Split(material, transformer.fit_transform(recordings), transformer.hop_length_)
-        n_steps = model.n_steps
-        n_early = max(round(_HELD_OUT_STEPS * n_steps), min(_LEAST_HELD_OUT_STEPS, (2 * n_steps + 2) // 3))
-        bar = tqdm(
-            desc="Training", total=_N_FOLDS * n_steps, leave=False, mininterval=2, delay=8, disable=not self.progress
-        )
-
-        def fold(part: int) -> tuple[Any, np.ndarray]:
-            probe = clone(model).set_params(n_networks=1, n_steps=n_early, random_state=model.random_state + 1 + part)
-            probe.fit(split.without(part), targets.items, on_step=bar.update)
-            return probe, held_out_counts(make_pipeline(transformer, probe, smoother), material, split, part)
-
-        with bar:
-            probes, counts = zip(*thread_map(fold, range(_N_FOLDS)), strict=True)
-            model.fit(split.without(None), targets.items, starts=probes, on_step=bar.update)
-
-        self.pipeline_, self.classes_, self.background_ = pipeline, model.classes_, model.background_
-        self.n_held_out_ = sum(0 <= example.part < _N_FOLDS for example in material.examples)
-        self.held_out_hours_ = _N_FOLDS * split.hours_per_part
-        self.operating_points_ = operating_points(np.sum(counts, axis=0), self.held_out_hours_)
-        _warn_of_doubts(material, self.operating_points_)
+        if self.warm_start and hasattr(self, "pipeline_"):
+            self._fit_warm(recordings, y)
+        else:
+            self._fit_cold(
+                recordings, y, check_rate(self.sample_rate or common_rate(sample_rates(recordings)), "sample_rate")
+            )
+        self.classes_, self.background_ = self.pipeline_[1].classes_, self.pipeline_[1].background_
         return self.set_operating_point(false_alarms_per_hour=self.false_alarms_per_hour, event_cost=self.event_cost)
 
-    def set_operating_point(
-        self, *, false_alarms_per_hour: float | None = None, event_cost: float | None = None
-    ) -> Self:
-        """Move to a budget or to a cost without training again; with neither, to the best F-score."""
+    def set_operating_point(self, *, false_alarms_per_hour: float | None = None, event_cost: Cost = None) -> Self:
+        """Move to a budget or to a cost without training again; with neither, to the best F-score.
+
+        A class that a dict of costs does not name stays at the best F-score.
+        """
         check_is_fitted(self, "pipeline_")
-        _check_operating_point(false_alarms_per_hour, event_cost)
+        points, model = self.operating_points_, self.pipeline_[1]
+        _check_operating_point(false_alarms_per_hour, event_cost, list(model.durations_))
         self.false_alarms_per_hour, self.event_cost = false_alarms_per_hour, event_cost
-        points = self.operating_points_
         if false_alarms_per_hour is not None:
             event_cost = point_within(points, false_alarms_per_hour, self.held_out_hours_, self.n_held_out_).event_cost
-        elif event_cost is None:
-            event_cost = best_point(points, self.n_held_out_).event_cost
-        self.pipeline_[1].event_cost = event_cost
-        self.operating_point_: OperatingPoint = min(points, key=lambda point: abs(point.event_cost - event_cost))
+        best = best_point(points, self.n_held_out_).event_cost
+        costs = {label: setting_for(label, event_cost, None) for label in model.durations_}
+        costs = {label: best if cost is None else cost for label, cost in costs.items()}
+        for step in (step for step in self.pipeline_[1:] if hasattr(step, "event_cost")):
+            step.event_cost = costs if len(set(costs.values())) > 1 else next(iter(costs.values()))
+        middle = float(np.median(list(costs.values())))
+        self.operating_point_: OperatingPoint = min(points, key=lambda point: abs(point.event_cost - middle))
         return self
+
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters. On a fitted detector, ``event_cost`` and ``false_alarms_per_hour`` act at once."""
+        point = {name: params.pop(name) for name in ("event_cost", "false_alarms_per_hour") if name in params}
+        if point and hasattr(self, "pipeline_"):
+            self.set_operating_point(**point)
+            return super().set_params(**params)
+        return super().set_params(**params, **point)
+
+    @property
+    def bands_(self) -> dict[Label, Band]:
+        return self.pipeline_[1].bands_
 
     @threaded
     def predict(self, X: Any) -> np.ndarray:
         """A list of :class:`Event` for each recording, in memory that does not grow with its length."""
         check_is_fitted(self, "pipeline_")
         recordings = list(enumerate(check_recordings(X)))
-        return ragged(thread_map(lambda item: list(detect(self, item[1], f"X[{item[0]}]")), recordings))
+        return ragged(
+            thread_map(lambda item: sorted(detect(self, item[1], f"X[{item[0]}]"), key=onset_order), recordings)
+        )
 
     @threaded
     def score_samples(self, X: Any) -> np.ndarray:
-        """Score :class:`Frames` for each recording: each class's margin over the background."""
+        """:class:`Frames` for each recording, with the probability of each class in each frame."""
         check_is_fitted(self, "pipeline_")
         return self.pipeline_[:-1].transform(X)
 
-    def _assemble(self, material: Material) -> Pipeline:
-        """The steps, suited to how long the examples are."""
-        check_number(self.hop_length, "hop_length, in seconds,", above=0, at_most=1, optional=True)
-        check_number(self.frame_length, "frame_length", above=0, optional=True)
-        check_number(self.n_steps, "n_steps", at_least=1, whole=True, optional=True)
-        lengths = list(material.durations.values())
-        hop = self.hop_length or round(float(np.clip(min(np.median(lengths) / 16, min(lengths) / 6), *_HOPS)), 4)
-        frame_length = self.frame_length or round(2.5 * hop, 5)
-        bridge = min(float(np.median(lengths)) / 2, _LONGEST_BRIDGE * hop, material.shortest_pause() / 2)
-        return make_pipeline(
-            MFCCTransformer(
-                sample_rate=material.rate,
-                input_rate=self.input_rate,
-                channels=self.channels,
-                frame_length=frame_length,
-                hop_length=hop,
-                n_mfcc=None,
-                n_mels=128 if frame_length > 0.04 else 48,  # finer than the model's bands, to shift pitch by
-                deltas=0,
-                taper="hann",
-                preemphasis=0,
-                min_frequency=material.rate / 500,
-                n_jobs=self.n_jobs,
+    def _fit_cold(self, recordings: list[Any], y: Any, rate: int) -> None:
+        targets = _check_targets(y, len(recordings), self.background)
+        sounds = [label for label in targets.classes.tolist() if label != targets.background_label]
+        sustained_classes(dict.fromkeys(sounds, 0.0), self.sustained)
+        _check_operating_point(self.false_alarms_per_hour, self.event_cost, sounds)
+        audio = TrainingAudio(recordings, rate, self.channels)
+        annotations, is_searched = locate(audio, targets, self.sustained)
+        durations = usual_durations(annotations, sounds)
+        transformer = mel_transformer(rate, self.hop_length or hop_for(durations.values(), rate), self.frame_length)
+        transformer.set_params(input_rate=self.input_rate, channels=self.channels, n_jobs=self.n_jobs).fit(recordings)
+        excerpts = audio.analyse(transformer, annotations)
+        lessons = make_lessons(excerpts, annotations, is_searched, targets, max(durations.values()))
+        warn_without_background(lessons, sounds, targets.background_label)
+
+        features, band = [lesson.frames for lesson in lessons], (transformer.min_frequency, rate / 2)
+        n_steps = self.n_steps or usual_steps(len(sounds))
+        model = NetworkAED(
+            n_steps=n_steps,
+            snr_range=self.snr_range,
+            sustained=sustained_classes(durations, self.sustained),
+            frequency_range=band,
+            bands=Material(features, [lesson.annotation for lesson in lessons], sounds).bands(
+                band_centres(band, N_MELS)
             ),
-            NetworkAED(
-                n_steps=self.n_steps or usual_steps(len(lengths)),
-                snr_range=self.snr_range,
-                sustained=sustained_classes(material.durations, self.sustained),
-                background=material.background,
-                random_state=int(check_random_state(self.random_state).randint(2**30)),
-                n_jobs=self.n_jobs,
-            ),
-            HangoverSmoother(
-                min_gap=round(bridge // hop * hop, 4) if self.min_gap is None else self.min_gap, min_duration=0
-            ).fit([]),
+            background=targets.background_label,
+            random_state=self._seed(),
+            n_jobs=self.n_jobs,
+        )
+        with self._progress_bar(n_steps) as bar:
+            probes, lessons, parts, counts = train_and_measure(
+                model, early_steps(n_steps), lessons, audio, excerpts, bar.update
+            )
+            self._finish(transformer, model, lessons, probes, n_steps - early_steps(n_steps), bar)
+        self.annotations_ = list(map(settled, lessons, excerpts, annotations))
+        self.memory_ = remember(lessons, list(map(key_of, features)), self.warm_start)
+        self.n_held_out_ = sum(len(events) for part in parts for events in part.events)
+        self.held_out_hours_ = sum(part.hours for part in parts)
+        self.operating_points_ = operating_points(counts, self.held_out_hours_)
+        if max(point.f_score for point in self.operating_points_) < _POOR_F_SCORE:
+            warnings.warn("Few held-out examples were found. Check the labels, or add examples.", stacklevel=4)
+
+    def _fit_warm(self, recordings: list[Any], y: Any) -> None:
+        transformer, earlier = self.pipeline_[0], self.pipeline_[1]
+        if isinstance(earlier.head_, StateHead):
+            raise ValueError(
+                "A detector from a model file of format 1 cannot go on. Fit a new one on all the material."
+            )
+        targets = _check_targets(y, len(recordings), self.background_, needs_sounds=False)
+        audio = TrainingAudio(recordings, transformer.sample_rate_, transformer.channels)
+        annotations, is_searched = locate(audio, targets, earlier.sustained_ or None)
+        excerpts = audio.analyse(transformer, annotations)
+        lessons = make_lessons(
+            excerpts, annotations, is_searched, targets, max(earlier.durations_.values()), has_typical=True
+        )
+        lessons = revise([heard_again(lesson, earlier) for lesson in lessons], [earlier])
+        settled_annotations = list(map(settled, lessons, excerpts, annotations))
+        keys = [key_of(lesson.frames) for lesson in lessons]
+        recalled = [memento for memento in self.memory_ if memento.key not in set(keys)]
+        lessons += [memento.as_lesson(lessons[0].frames) for memento in recalled]
+
+        sounds = {event.label for lesson in lessons for event in lesson.annotation}
+        _check_operating_point(self.false_alarms_per_hour, self.event_cost, list(sounds))
+        model = clone(earlier).set_params(snr_range=self.snr_range, event_cost=0, n_jobs=self.n_jobs)
+        model.random_state = (model.random_state + self._seed()) % 2**30
+        n_steps = max(1, round(_WARM_SHARE * (self.n_steps or usual_steps(len(sounds)))))
+        with self._progress_bar(n_steps) as bar:
+            self._finish(transformer, model, lessons, [earlier], n_steps, bar)
+        self.annotations_ = settled_annotations
+        self.memory_ = remember(lessons, keys + [memento.key for memento in recalled], with_background=True)
+
+    def _finish(
+        self,
+        transformer: MFCCTransformer,
+        model: NetworkAED,
+        lessons: list[Lesson],
+        starts: list[NetworkAED],
+        n_steps: int,
+        bar: Any,
+    ) -> None:
+        """Train on all the lessons for so many more steps, and assemble the pipeline."""
+        features, annotations = [lesson.frames for lesson in lessons], [lesson.annotation for lesson in lessons]
+        planned, model.n_steps = model.n_steps, max(1, n_steps)
+        model.fit(features, annotations, starts=starts, on_step=bar.update).set_params(n_steps=planned)
+        min_gap = model.gaps_ if self.min_gap is None else self.min_gap
+        decoder = ProbabilityDecoder(duration=model.durations_, min_gap=min_gap, bands=model.bands_)
+        self.pipeline_ = make_pipeline(transformer, model, decoder)
+
+    def _seed(self) -> int:
+        return int(check_random_state(self.random_state).randint(2**30))
+
+    def _progress_bar(self, n_steps: int) -> Any:
+        return progress_bar(
+            self.progress, desc="Training", total=N_FOLDS * n_steps, leave=False, mininterval=2, delay=8
         )
 
+    def _check_parameters(self) -> None:
+        _check_operating_point(self.false_alarms_per_hour, self.event_cost)
+        check_channels(self.channels)
+        check_number(self.hop_length, "hop_length, in seconds,", above=0, at_most=1, optional=True)
+        check_number(self.frame_length, "frame_length", above=0, optional=True)
+        check_number(self.min_gap, "min_gap", at_least=0, optional=True)
+        check_number(self.n_steps, "n_steps", at_least=1, whole=True, optional=True)
+        check_choice(self.warm_start, "warm_start", (True, False))
 
-def _warn_of_doubts(material: Material, points: list[OperatingPoint]) -> None:
-    if lone := list(dict.fromkeys(example.label for example in material.examples if example.part == NEVER)):
-        message = f"Each of the classes {lone} has only one example, so none could be held out to set the threshold by."
-        warnings.warn(message, stacklevel=4)
-    if max(point.f_score for point in points) < _POOR_F_SCORE:
-        warnings.warn("Few held-out examples were found. Check the labels, or add examples.", stacklevel=4)
+
+def _check_targets(y: Any, n_recordings: int, background: Label, needs_sounds: bool = True) -> Targets:
+    """Check a ``y`` that need not have any background. Of exactly two labels, one may be that, so it must be named."""
+    items = check_items(y)
+    labels = {label for item in items for label in labels_in(item)}
+    if background is None and len(labels) != 2 and find_background(items) is None:
+        background = BACKGROUND
+    if background is not None and background not in labels and (background == BACKGROUND or not needs_sounds):
+        y = [frozenset([item]) if is_label(item) else item for item in items]  # a set may leave the background out
+    return (check_detection_targets if needs_sounds else check_targets)(y, n_recordings, background)
 
 
-def _check_operating_point(false_alarms_per_hour: float | None, event_cost: float | None) -> None:
-    check_number(false_alarms_per_hour, "false_alarms_per_hour", above=0, optional=True)
-    check_number(event_cost, "event_cost", at_least=0, optional=True)
-    if None not in (false_alarms_per_hour, event_cost):
-        raise ValueError("Give false_alarms_per_hour or event_cost, not both.")
+def _check_operating_point(budget: float | None, event_cost: Cost, labels: list[Label] | None = None) -> None:
+    check_number(budget, "false_alarms_per_hour", above=0, optional=True)
+    if event_cost is not None:
+        check_by_class(event_cost, "event_cost", labels, at_least=0)
+        if budget is not None:
+            raise ValueError("Give false_alarms_per_hour or event_cost, not both.")

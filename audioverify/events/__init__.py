@@ -2,5 +2,6 @@
 
 from ._durations import DurationDecoder
 from ._hangover import HangoverSmoother
+from ._probabilities import ProbabilityDecoder
 
-__all__ = ["DurationDecoder", "HangoverSmoother"]
+__all__ = ["DurationDecoder", "HangoverSmoother", "ProbabilityDecoder"]

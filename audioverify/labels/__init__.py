@@ -1,6 +1,6 @@
 """What labels say: for each class, each moment is present, absent or unknown."""
 
-from ._annotation import ROUNDING, Annotation
+from ._annotation import ROUNDING, Annotation, Span, background_of, complement
 from ._background import find_background
 from ._folds import assign_folds
 from ._items import check_items, is_tag_set, labels_in
@@ -13,12 +13,15 @@ __all__ = [
     "ROUNDING",
     "UNKNOWN",
     "Annotation",
+    "Span",
     "Targets",
     "as_item",
     "assign_folds",
+    "background_of",
     "check_detection_targets",
     "check_items",
     "check_targets",
+    "complement",
     "find_background",
     "is_tag_set",
     "labels_in",

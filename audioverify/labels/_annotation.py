@@ -74,6 +74,11 @@ def complement(spans: Iterable[Span], duration: float = math.inf) -> list[Span]:
     return [(start, end) for start, end in zip(times[::2], times[1::2], strict=True) if start < end]
 
 
+def background_of(annotation: Annotation, duration: float) -> list[Span]:
+    """The reviewed time that no event covers."""
+    return complement([*annotation.unreviewed(), *((event.onset, event.offset) for event in annotation)], duration)
+
+
 def fit_to_recording(events: Sequence[Event], duration: float, background: Label, name: str) -> Annotation:
     """An annotation of the sounds alone, merged and clipped to the recording, whose reviewed spans are explicit.
 

@@ -10,8 +10,8 @@ import numpy as np
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
-from ..core import Label, is_label, owners, plain_label, sorted_labels
-from ._annotation import Annotation, complement, fit_to_recording
+from ..core import Label, frames_within, is_label, plain_label, sorted_labels
+from ._annotation import Annotation, background_of, fit_to_recording
 from ._background import find_background
 from ._items import check_items, is_tag_set, labels_in
 
@@ -82,7 +82,7 @@ class Targets:
             tracks[first:stop] = ABSENT
         for event in annotation:
             if event.offset >= edges[0]:
-                tracks[owners(edges, event.onset, event.offset), labels.index(event.label)] = PRESENT
+                tracks[frames_within(edges, event.onset, event.offset), labels.index(event.label)] = PRESENT
         if self.background is not None:
             sounds = np.delete(tracks, self.background, axis=1)
             is_known = [(sounds == PRESENT).any(axis=1), (sounds == ABSENT).all(axis=1)]
@@ -98,8 +98,7 @@ class Targets:
         found = [(0.0, duration, labels.index(label)) for label in self.tags(index)]
         found += [(event.onset, event.offset, labels.index(event.label)) for event in annotation]
         if self.background is not None:
-            taken = [*annotation.unreviewed(duration), *((event.onset, event.offset) for event in annotation)]
-            found += [(start, end, self.background) for start, end in complement(taken, duration)]
+            found += [(start, end, self.background) for start, end in background_of(annotation, duration)]
         return sorted(found)
 
 

@@ -1,5 +1,18 @@
 """The neural detector: its inputs, layers, training scenes and estimator."""
 
-from ._estimator import USUAL_COST, NetworkAED, sustained_classes, usual_steps
+from ._bands import DECIBEL, band_centres
+from ._estimator import SUSTAINED_SECONDS, NetworkAED, sustained_classes, usual_steps
+from ._heads import StateHead
+from ._material import Material, usual_durations
 
-__all__ = ["USUAL_COST", "NetworkAED", "sustained_classes", "usual_steps"]
+__all__ = [
+    "DECIBEL",
+    "SUSTAINED_SECONDS",
+    "Material",
+    "NetworkAED",
+    "StateHead",
+    "band_centres",
+    "sustained_classes",
+    "usual_durations",
+    "usual_steps",
+]

@@ -2,52 +2,76 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 
 from ..base import check_batch
-from ..core import Chain, Frames, Label, Processor, Sliding, check_number, is_label, spans, thread_map, threaded, timed
-from ..labels import check_detection_targets
-from ..models import LoopDecoder, StateChain
+from ..core import (
+    Band,
+    Chain,
+    Frames,
+    Label,
+    Processor,
+    Sliding,
+    check_number,
+    is_label,
+    spans,
+    thread_map,
+    threaded,
+    timed,
+)
+from ..labels import Annotation, check_detection_targets
+from ..models import USUAL_COST, EventRule, PeakDecoder, check_by_class, setting_for
 from ..scoring import EventScorer
-from ._inputs import NoiseFloor
-from ._optimiser import train
-from ._remix import STATES_PER_CLASS, Remixer
-from ._trunk import FRAMES_AFTER, FRAMES_BEFORE, N_BANDS, Network
+from ._augmentation import Augmentation
+from ._bands import band_centres, focused_centres, gathering_weights
+from ._heads import SigmoidHead, StateHead
+from ._inputs import InputScaling, NoiseFloor
+from ._material import Material
+from ._optimiser import LEARNING_RATE, train
+from ._remix import Remixer
+from ._trunk import Architecture, Network
+from ._variation import Variation
 
-USUAL_COST = 0.4
 SUSTAINED_SECONDS = 3.2
-_FLOOR, _SLOW_FLOOR = (100.0, 15.0), (1600.0, 30.0)  # the frames in which the noise floor rises, and falls
-_LONGEST_COST = 80  # frames; a longer class pays no more
-_FRAMES_PER_STATE = 2  # at least
+_SLOW_FLOOR = {"rise": 1600.0, "fall": 30.0}
+_SUSTAINED_GAP = 24  # frames
+_USUAL_LENGTHS = 8, 60  # frames; other sounds are made about as long as the targets, within these bounds
+_LONG_HOP, _LONG_SHIFTS = 0.025, (-32, -16, 0)  # at the longest hops events have many frames, so a layer looks back
 _BLOCK_FRAMES = 1024
-_MAX_LOG_POWER = 75.0  # float32 holds no more
+_LIVE_STEP = 8  # frames that a stream scores at once, since each call works through its context again
 
 
 class NetworkAED(EventScorer):
-    """Find events with small convolutional networks and a Viterbi decoder: the model inside :class:`EventDetector`.
+    """Give each frame's probability of each class with small convolutional networks: the model in ``EventDetector``.
 
     Its features are log mel bands, from ``MFCCTransformer(n_mfcc=None, deltas=0)``. It trains on endless remixes of
-    the examples and the background, and hears each band against its own noise floor, so level does not matter.
+    the examples, the background and synthetic other sounds, and hears each band against its own noise floor, so level
+    does not matter. ``transform`` gives the probabilities, and ``predict`` decodes them like ``ProbabilityDecoder``.
 
     Parameters
     ----------
     n_networks : int, default=2
-        Their probabilities are averaged.
+        Their logits are averaged.
     n_steps : int, optional
         The batches that each is trained on. The default grows with the number of classes.
     snr_range : (float, float), default=(-12, 22)
-        In dB, for the remixes. A few are louder, and sustained sounds begin 9 dB above the lower end.
+        In dB, for the remixes; a few are louder. It is exact for a sound that stands 13 dB further above the noise in
+        its own bands than over all.
     sustained : collection of labels, optional
         The classes whose examples are excerpts of a sound that goes on; by default those longer than 3.2 s.
-    event_cost : float, default=0.4
-        The nats of evidence that an event must bring, per frame of its class's usual length. It may change after
-        ``fit``: more gives fewer false alarms, and more misses.
+    frequency_range : (float, float), default=(50, 8000)
+        The band of the features' mel filters, in Hz.
+    bands : dict, optional
+        The lowest and the highest frequency of each class, where the networks listen most finely. By default they
+        are those of the events' boxes, or else are measured.
+    event_cost : float or dict by class, default=0.4
+        As for :class:`ProbabilityDecoder`. It acts on ``predict``, and may change after ``fit``.
     max_delay : float, default=0.85
-        The most seconds that the decoder waits. The networks look 28 frames ahead besides.
+        The most seconds that decoding waits. The networks look ahead besides.
     background : label, optional
         By default "background" in any letter case.
     random_state : int, RandomState or None, default=0
@@ -57,26 +81,34 @@ class NetworkAED(EventScorer):
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
-        The background included.
+        The background included. Its probability is one minus the highest of the others.
     background_ : label
     durations_ : dict
         The median seconds of each class's examples.
+    gaps_ : dict
+        The seconds of a pause that does not end an event of each class.
+    bands_ : dict
     sustained_ : list
     networks_ : list
     n_iter_ : int
+
+    See Also
+    --------
+    EventDetector : Chooses the features and the operating point, and finds sounds whose times are not given.
 
     Examples
     --------
     >>> from audioverify import MFCCTransformer, datasets
     >>> clips, labels = datasets.make_clips(["knock"])
     >>> bands = MFCCTransformer(frame_length=0.08, hop_length=0.032, n_mfcc=None, n_mels=128, deltas=0).fit(clips)
-    >>> model = NetworkAED(n_steps=60).fit(bands.transform(clips), labels)
+    >>> model = NetworkAED(n_steps=100).fit(bands.transform(clips), labels)
     >>> recording, truth = datasets.make_soundscape(["knock"], n_events=2, random_state=1)
     >>> [event.label for event in model.predict(bands.transform([recording]))[0]]
     ['knock', 'knock']
     """
 
     networks_: list[Network]
+    head_: SigmoidHead | StateHead
 
     def __init__(
         self,
@@ -85,7 +117,9 @@ class NetworkAED(EventScorer):
         n_steps: int | None = None,
         snr_range: tuple[float, float] = (-12, 22),
         sustained: Collection[Label] | None = None,
-        event_cost: float = USUAL_COST,
+        frequency_range: Band = (50, 8000),
+        bands: Mapping[Label, Band] | None = None,
+        event_cost: float | Mapping[Label, float] = USUAL_COST,
         max_delay: float = 0.85,
         background: Label = None,
         random_state: Any = 0,
@@ -95,6 +129,8 @@ class NetworkAED(EventScorer):
         self.n_steps = n_steps
         self.snr_range = snr_range
         self.sustained = sustained
+        self.frequency_range = frequency_range
+        self.bands = bands
         self.event_cost = event_cost
         self.max_delay = max_delay
         self.background = background
@@ -105,98 +141,147 @@ class NetworkAED(EventScorer):
     def fit(
         self, X: Any, y: Any, *, starts: Sequence[NetworkAED] = (), on_step: Callable[[], Any] | None = None
     ) -> Self:
-        """Train the networks. An item of ``y`` is a list of events, or a label.
+        """Train the networks. A label without times counts as an event that lasts its whole recording.
 
-        ``starts`` are shorter fits on the same classes, whose networks to go on from. ``on_step`` is called per batch.
+        ``starts`` are earlier fits with the same ``bands`` and ``sustained``, whose networks to go on from; their false
+        alarms in the background are shown more often. ``on_step`` is called for each batch.
         """
         self._check_parameters()
-        batch = check_batch(self, X, reset=True)
-        hop_length = timed(batch.hop_length)
-        first = batch.recordings[0]
-        if {"energy", "mfcc0", "delta_mel0", "zero_crossings"} & {
-            *first.columns
-        } or first.values.max() > _MAX_LOG_POWER:
-            raise ValueError("NetworkAED needs log mel bands, as from MFCCTransformer(n_mfcc=None, deltas=0).")
-        targets = check_detection_targets(y, len(batch), self.background)
-        labels, segments = targets.classes.tolist(), batch.segments(targets)
+        recordings = check_batch(self, X, reset=True).recordings
+        grid = timed(recordings[0].grid)
+        if recordings[0].columns != tuple(f"mel{index}" for index in range(self.n_features_in_)):
+            raise ValueError(
+                "NetworkAED needs log mel bands, as from MFCCTransformer(n_mfcc=None, deltas=0), in columns named "
+                f"mel0, mel1 and so on; got {list(recordings[0].columns[:3])}. For other features, use FrameClassifier."
+            )
+        targets = check_detection_targets(y, len(recordings), self.background)
         self.classes_, self.background_ = targets.classes, targets.background_label
-        sounds = [label for label in labels if label != self.background_]
-        codes = np.array([sounds.index(label) if label in sounds else -1 for label in labels])[segments.codes]
-        seconds = segments.sequences.lengths * hop_length
-        self.durations_ = {label: float(np.median(seconds[codes == code])) for code, label in enumerate(sounds)}
-        self.sustained_ = sustained_classes(self.durations_, self.sustained)
-        self.n_iter_ = self.n_steps or usual_steps(len(sounds))
+        sounds = [label for label in targets.classes.tolist() if label != self.background_]
+        annotations = [
+            Annotation([(0, frames.edges[-1], label) for label in sounds if label in targets.tags(index)])
+            if targets.tags(index)
+            else targets.annotation(index, frames.edges[-1])
+            for index, frames in enumerate(recordings)
+        ]
+        material = Material(recordings, annotations, sounds)
+        self.durations_, self.sustained_ = material.durations, sustained_classes(material.durations, self.sustained)
+        is_sustained = np.array([label in self.sustained_ for label in sounds])
+        pauses = np.where(is_sustained, _SUSTAINED_GAP, material.pauses(grid.hop_length))
+        self.gaps_ = dict(zip(sounds, (pauses * grid.hop_length).tolist(), strict=True))
 
-        annotated, is_sustained = [not is_label(item) for item in targets.items], [s in self.sustained_ for s in sounds]
-        remixer = Remixer(replace(segments, codes=codes), np.array(annotated), np.array(is_sustained), self.snr_range)
-        seed, n_states = self._seed(), 1 + STATES_PER_CLASS * len(sounds)
-        begun = [(network, start.n_iter_) for start in starts for network in start.networks_]
+        centres, architecture = band_centres(self.frequency_range, self.n_features_in_), Architecture()
+        if grid.hop_length >= _LONG_HOP:
+            architecture = replace(architecture, shifts=(*architecture.shifts, _LONG_SHIFTS))
+        self.bands_ = material.bands(centres) | dict(self.bands or {})
+        focus = focused_centres(centres, list((self.bands or self.bands_).values()), architecture.n_bands)
+        self.scaling_ = InputScaling(gathering_weights(centres, focus), **_SLOW_FLOOR if self.sustained_ else {})
+        self.head_, self.n_iter_ = SigmoidHead(), self.n_steps or usual_steps(len(sounds))
+
+        frame_length, seed, settings = grid.length / grid.rate, self._seed(), Augmentation()
+        settings = replace(
+            settings, n_synthetic=min(settings.n_synthetic, self.n_iter_)
+        )  # few steps could not use more
+        usual_length = np.clip(np.median(list(self.durations_.values())) / grid.hop_length, *_USUAL_LENGTHS)
+        begun = [
+            network.with_outputs(list(start.durations_), sounds) for start in starts for network in start.networks_
+        ]
+        suspicion = self._suspicion(starts, material)
 
         def batches(rng: np.random.Generator) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-            for inputs_and_states in remixer.batches(self._floor, rng):
+            variation = Variation(material, centres, focus, frame_length, usual_length, suspicion, settings, rng)
+            remixer = Remixer(
+                material,
+                variation,
+                self.scaling_,
+                sustained=is_sustained,
+                pauses=pauses,
+                n_bins=np.maximum(np.gradient(focus) * frame_length, 1),
+                suspicion=suspicion,
+                snr_range=self.snr_range,
+                settings=settings,
+                rng=rng,
+            )
+            for batch in remixer.batches():
                 if on_step is not None:
                     on_step()
-                yield inputs_and_states
+                yield batch
 
         def trained(index: int) -> Network:
             rng = np.random.default_rng([seed, index])
-            network, n_done = begun[index] if index < len(begun) else (Network.random(n_states, rng), 0)
-            return train(network, batches(rng), max(1, self.n_iter_ - n_done))
+            start = begun[index] if index < len(begun) else Network.random(architecture, len(sounds), rng)
+            return train(start, batches(rng), self.n_iter_, LEARNING_RATE)
 
         self.networks_ = thread_map(trained, range(self.n_networks))
         return self
 
-    def scores_at(self, features: Frames, event_costs: Iterable[float]) -> Iterator[Frames]:
-        """The scores of one recording at each of several costs, for the work of running the networks once."""
-        emissions = self._emitter(self.hop_length_).push(features, True)
-        return (self._decoder(self.hop_length_, cost).push(emissions, True) for cost in event_costs)
-
     def processor(self, hop_length: float | None) -> Processor:
-        return Chain([self._emitter(hop_length), self._decoder(hop_length, self.event_cost)])
+        """A block processor from log mel bands, ``hop_length`` seconds apart, to a probability per class."""
+        before, after = self.networks_[0].architecture.context
+        if isinstance(self.head_, StateHead):
+            check_number(self.event_cost, "For a model of format 1, event_cost", at_least=0)
+            classes, cost = self.classes_.tolist(), setting_for(None, self.event_cost, None)
+            decoder = self.head_.decoder(classes, self.durations_, timed(hop_length), cost, self.max_delay)
+            return Chain([NoiseFloor(self.scaling_), Sliding(self._outputs, hop_length, before, after), decoder])
+        return Chain([NoiseFloor(self.scaling_), Sliding(self._probabilities, hop_length, before, after, _LIVE_STEP)])
 
-    def _emitter(self, hop_length: float | None) -> Processor:
-        return Chain([NoiseFloor(*self._floor), Sliding(self._emissions, hop_length, FRAMES_BEFORE, FRAMES_AFTER)])
+    def event_processor(self, hop_length: float | None) -> Processor:
+        """A block processor from log mel bands to events."""
+        if isinstance(self.head_, StateHead):
+            return super().event_processor(hop_length)
+        check_by_class(self.event_cost, "event_cost", list(self.durations_), at_least=0)
+        rules = {
+            label: EventRule(
+                seconds, self.gaps_[label], setting_for(label, self.event_cost, USUAL_COST), self.bands_[label]
+            )
+            for label, seconds in self.durations_.items()
+        }
+        return Chain([self.processor(hop_length), PeakDecoder(rules, timed(hop_length), self.max_delay)])
 
-    def _emissions(self, frames: Frames) -> Frames:
-        """The log of the networks' mean probability of each state."""
-        inputs = frames.values.reshape(len(frames), 2, N_BANDS)
-        result = np.empty((len(frames), len(self.networks_[0].output_bias)), np.float32)
+    def _outputs(self, frames: Frames) -> Frames:
+        """What the head makes of the networks' logits, in blocks that stay in the cache."""
+        architecture = self.networks_[0].architecture
+        inputs, (before, after) = frames.values.reshape(len(frames), 2, architecture.n_bands), architecture.context
+        result = np.empty((len(frames), len(self.networks_[0].weights["output_bias"])), np.float32)
 
         def score(span: slice) -> None:
-            first = max(0, span.start - FRAMES_BEFORE)
-            total = sum(network.probabilities(inputs[first : span.stop + FRAMES_AFTER]) for network in self.networks_)
-            result[span] = np.log(total / np.float32(len(self.networks_))).T[span.start - first : span.stop - first]
+            first = max(0, span.start - before)
+            logits = [network.logits(inputs[first : span.stop + after]) for network in self.networks_]
+            result[span] = self.head_(logits)[span.start - first : span.stop - first]
 
         thread_map(score, spans(0, len(frames), _BLOCK_FRAMES))
         return frames.with_values(result, ())
 
-    def _decoder(self, hop_length: float | None, event_cost: float) -> Processor:
-        check_number(event_cost, "event_cost", at_least=0)
-        hop, classes, chains = timed(hop_length), tuple(self.classes_.tolist()), []
-        for code, seconds in enumerate(self.durations_.values()):
-            columns = 1 + STATES_PER_CLASS * code + np.arange(STATES_PER_CLASS).repeat(_FRAMES_PER_STATE)
-            chains.append(StateChain.free(columns, event_cost * min(seconds / hop, _LONGEST_COST)))
-        chains.insert(classes.index(self.background_), StateChain.free([0]))
-        return LoopDecoder(chains, classes, classes.index(self.background_), hop, self.max_delay)
+    def _probabilities(self, frames: Frames) -> Frames:
+        sounds, classes = self._outputs(frames).values * ~frames.silent[:, None], tuple(self.classes_.tolist())
+        column = classes.index(self.background_)
+        values = np.hstack([sounds[:, :column], 1 - sounds.max(axis=1, keepdims=True), sounds[:, column:]])
+        return frames.with_values(values, classes, column)
 
-    @property
-    def _floor(self) -> tuple[float, float]:
-        return _SLOW_FLOOR if self.sustained_ else _FLOOR
+    @staticmethod
+    def _suspicion(starts: Sequence[NetworkAED], material: Material) -> np.ndarray:
+        """For each quiet frame, the highest probability of a target that any earlier fit gives it, if that is high."""
+        if not starts or not len(material.quiet):
+            return np.zeros(len(material.quiet))
+        log_power = np.log(material.whitened * material.profiles.mean(axis=0) + np.float32(1e-30))
+        frames = Frames.from_hop(log_power, starts[0].hop_length_)
+        inputs = NoiseFloor(starts[0].scaling_).push(frames, True)
+        highest = np.max([start._outputs(inputs).values[material.quiet].max(axis=1) for start in starts], axis=0)
+        return highest * (highest > 0.3)
 
     def _check_parameters(self) -> None:
         check_number(self.n_networks, "n_networks", at_least=1, whole=True)
         check_number(self.n_steps, "n_steps", at_least=1, whole=True, optional=True)
-        if np.shape(self.snr_range) != (2,):
-            raise ValueError(f"snr_range must be a pair (lowest, highest) in dB, got {self.snr_range!r}.")
-        check_number(self.snr_range[0], "snr_range[0]", at_least=-60, at_most=60)
-        check_number(self.snr_range[1], "snr_range[1]", at_least=self.snr_range[0], at_most=60)
-        check_number(self.event_cost, "event_cost", at_least=0)
+        _check_range(self.snr_range, "snr_range", -60, 60)
+        _check_range(self.frequency_range, "frequency_range", 0, 1e6)
+        for label, band in (self.bands or {}).items():
+            _check_range(band, f"bands[{label!r}]", 0, 1e6)
+        check_by_class(self.event_cost, "event_cost", at_least=0)
         check_number(self.max_delay, "max_delay", above=0)
 
 
 def usual_steps(n_sounds: int) -> int:
     """The training steps for so many classes besides the background."""
-    return min(2200, round(450 * n_sounds**0.7))
+    return min(3600, round(600 * n_sounds**0.7))
 
 
 def sustained_classes(durations: dict[Label, float], chosen: Collection[Label] | None) -> list[Label]:
@@ -206,3 +291,10 @@ def sustained_classes(durations: dict[Label, float], chosen: Collection[Label] |
     if is_label(chosen) or not set(chosen) <= set(durations):
         raise ValueError(f"sustained must be a list of some of the classes {list(durations)}, got {chosen!r}.")
     return list(chosen)
+
+
+def _check_range(pair: Any, name: str, least: float, most: float) -> None:
+    if np.shape(pair) != (2,):
+        raise ValueError(f"{name} must be a pair (lowest, highest), got {pair!r}.")
+    check_number(pair[0], f"{name}[0]", at_least=least, at_most=most)
+    check_number(pair[1], f"{name}[1]", at_least=pair[0], at_most=most)

@@ -1,92 +1,167 @@
-"""A small convolutional network that gives each frame's probability of each state.
+"""A small convolutional network that gives logits for each frame.
 
-Filters slide over frequency and are pooled, which tolerates shifts of pitch. Residual layers then reach ever further
-over time.
+Filters slide over frequency and are pooled, which tolerates shifts of pitch. Residual layers of dilated convolutions
+then reach ever further over time.
 """
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from ._layers import PATCH_BANDS, PATCH_HOP, PATCH_SIZE, POOL, convolve, convolve_gradient, patches, pool, pool_gradient
+from ._layers import convolve, convolve_gradient, patches, pool, pool_gradient
 
-N_BANDS = 48
-_N_FILTERS, _WIDTH = 32, 64
-_N_PLACES = (N_BANDS - PATCH_BANDS) // PATCH_HOP + 1
-_N_POOLED = -(-_N_PLACES // POOL)
-_SHIFTS = np.array([(-1, 0, 1), (-2, 0, 2), (-4, 0, 4), (-8, 0, 8), (-12, 0, 12), (-48, -24, 0)])  # of each layer
-FRAMES_BEFORE, FRAMES_AFTER = 1 - int(_SHIFTS[:, 0].sum()), 1 + int(_SHIFTS[:, -1].sum())
-_LEAST_LOGIT = -30.0
+Weights = dict[str, np.ndarray]
+HIDDEN_MATRICES = ("filters", "projection", "layers")
+
+
+@dataclass(frozen=True)
+class Architecture:
+    """The shape of a network.
+
+    Attributes
+    ----------
+    n_bands : int
+        The bands of the input.
+    patch_bands, patch_hop : int
+        The bands that a filter covers, and those from one of its places to the next.
+    patch_shifts : tuple of int
+        The frames, counted from the current one, whose rise above the noise floor a filter sees.
+    centring : float
+        The share of a patch's mean level that is subtracted. With 1 a filter sees only the local shape.
+    n_filters, pool : int
+        The filters, and the neighbouring places of which the largest response is kept.
+    width : int
+        The channels of each layer over time.
+    shifts : tuple of (int, int, int)
+        For each such layer, the three frames that it combines.
+    """
+
+    n_bands: int = 48
+    patch_bands: int = 6
+    patch_hop: int = 2
+    patch_shifts: tuple[int, ...] = (0, -1, 1)
+    centring: float = 0.6
+    n_filters: int = 32
+    pool: int = 4
+    width: int = 64
+    shifts: tuple[tuple[int, int, int], ...] = ((-1, 0, 1), (-2, 0, 2), (-4, 0, 4), (-8, 0, 8))
+
+    @property
+    def n_places(self) -> int:
+        return (self.n_bands - self.patch_bands) // self.patch_hop + 1
+
+    @property
+    def n_pooled(self) -> int:
+        return -(-self.n_places // self.pool)
+
+    @property
+    def patch_size(self) -> int:
+        return (len(self.patch_shifts) + 1) * self.patch_bands + 1
+
+    @property
+    def context(self) -> tuple[int, int]:
+        """How many frames before and after a frame its logits depend on."""
+        layers = (self.patch_shifts, *self.shifts)
+        return -sum(map(min, layers)), sum(map(max, layers))
+
+    def shapes(self, n_outputs: int) -> dict[str, tuple[int, ...]]:
+        """The shape of each array of weights. The biases are the projection's, then each layer's."""
+        return {
+            "filters": (self.patch_size, self.n_filters),
+            "projection": (self.n_pooled * self.n_filters, self.width),
+            "layers": (len(self.shifts), self.width, 3 * self.width),
+            "biases": (1 + len(self.shifts), self.width),
+            "output": (self.width, n_outputs),
+            "output_bias": (n_outputs,),
+        }
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Network:
-    """The weights. Inputs have shape (n_frames, 2, N_BANDS): the rise above the noise floor, and the log power."""
+    """An architecture with its weights. Inputs have shape (n_frames, 2, n_bands)."""
 
-    filters: np.ndarray
-    projection: np.ndarray
-    layers: np.ndarray
-    biases: np.ndarray  # of the projection, then of each layer
-    output: np.ndarray
-    output_bias: np.ndarray
+    architecture: Architecture
+    weights: Weights
+
+    def __post_init__(self) -> None:
+        shapes = {name: array.shape for name, array in self.weights.items()}
+        if shapes != self.architecture.shapes(len(self.weights["output_bias"])):  # the kernels check no bounds
+            raise ValueError(f"Weights of the shapes {shapes} do not fit {self.architecture}.")
 
     @classmethod
-    def random(cls, n_states: int, rng: np.random.Generator) -> Network:
-        def normal(gain: float, *shape: int) -> np.ndarray:
-            return rng.normal(0, gain / np.sqrt(shape[-2]), shape).astype(np.float32)
+    def random(cls, architecture: Architecture, n_outputs: int, rng: np.random.Generator) -> Network:
+        """An untrained network, whose activations keep a variance of about 1."""
+        gains = {"filters": 1.0, "projection": 0.7, "layers": 0.35, "output": 0.1}
+        weights = {
+            name: rng.normal(0, gains[name] / np.sqrt(shape[-2]), shape) if name in gains else np.zeros(shape)
+            for name, shape in architecture.shapes(n_outputs).items()
+        }
+        weights["output_bias"] -= 1  # most frames are background
+        return cls(architecture, {name: array.astype(np.float32) for name, array in weights.items()})
 
-        return cls(
-            normal(1.0, PATCH_SIZE, _N_FILTERS),
-            normal(0.7, _N_POOLED * _N_FILTERS, _WIDTH),
-            normal(0.35, len(_SHIFTS), _WIDTH, 3 * _WIDTH),
-            np.zeros((1 + len(_SHIFTS), _WIDTH), np.float32),
-            normal(0.1, _WIDTH, n_states),
-            np.zeros(n_states, np.float32),
-        )
+    def with_outputs(self, names: list[Any], new_names: list[Any]) -> Network:
+        """The network with its outputs in another order. One that is new starts as the mean of the others."""
+        picks = np.array([[name == new for new in new_names] for name in names], np.float32)
+        picks[:, ~picks.any(axis=0)] = 1 / len(names)
+        outputs = {name: self.weights[name] @ picks for name in ("output", "output_bias")}
+        return Network(self.architecture, self.weights | outputs)
 
     def __repr__(self) -> str:
-        return f"<Network of {sum(array.size for array in vars(self).values()):,} weights>"
+        return f"<Network of {sum(array.size for array in self.weights.values()):,} weights>"
 
-    def probabilities(self, inputs: np.ndarray) -> np.ndarray:
-        """Of shape (n_states, n_frames)."""
+    def logits(self, inputs: np.ndarray) -> np.ndarray:
+        """Of shape (n_frames, n_outputs)."""
         return self._forward(inputs, 1)[0]
 
-    def gradient(self, inputs: np.ndarray, states: np.ndarray) -> Network:
-        """The gradient of the summed cross-entropy, for true ``states`` of shape (n_frames, n_crops)."""
-        stride = states.shape[1]
-        errors, patch_rows, responses, pooled, hidden, added = self._forward(inputs.reshape(-1, 2, N_BANDS), stride)
-        errors[states.ravel(), np.arange(states.size)] -= 1
-        of_layers, of_biases = np.empty_like(self.layers), np.zeros_like(self.biases)
-        gradient = errors.T @ self.output.T
-        for index in reversed(range(len(_SHIFTS))):
-            of_taps = np.zeros((states.size, 3 * _WIDTH), gradient.dtype)
-            shifts = _SHIFTS[index] * stride
-            convolve_gradient(added[index], shifts, gradient, of_taps.reshape(-1, 3, _WIDTH), of_biases[index + 1])
-            np.matmul(hidden[index].T, of_taps, out=of_layers[index])
-            gradient += of_taps @ self.layers[index].T
+    def gradient(self, inputs: np.ndarray, loss_gradient: Callable[[np.ndarray], np.ndarray]) -> Weights:
+        """The gradient of a loss by backpropagation, for inputs of shape (n_frames, n_crops, 2, n_bands).
+
+        ``loss_gradient`` maps logits of shape (n_frames * n_crops, n_outputs) to the loss's derivatives by them.
+        """
+        shape, weights, stride = self.architecture, self.weights, inputs.shape[1]
+        logits, patch_rows, responses, pooled, hidden, added = self._forward(
+            inputs.reshape(-1, 2, shape.n_bands), stride
+        )
+        errors = loss_gradient(logits)
+        of_layers, of_biases = np.empty_like(weights["layers"]), np.zeros_like(weights["biases"])
+        gradient = np.dot(errors, weights["output"].T)
+        for index, shifts in reversed(list(enumerate(np.array(shape.shifts) * stride))):
+            of_taps = np.zeros((len(logits), 3, shape.width), gradient.dtype)
+            convolve_gradient(added[index], shifts, gradient, of_taps, of_biases[index + 1])
+            np.matmul(hidden[index].T, of_taps.reshape(len(logits), -1), out=of_layers[index])
+            gradient += of_taps.reshape(len(logits), -1) @ weights["layers"][index].T
         gradient *= hidden[0] > 0
         of_biases[0] = gradient.sum(axis=0)
-        pool_gradient(responses, pooled, (gradient @ self.projection.T).reshape(pooled.shape))
-        of_filters = patch_rows.T @ responses.reshape(-1, _N_FILTERS)
-        of_projection = pooled.reshape(states.size, -1).T @ gradient
-        return Network(of_filters, of_projection, of_layers, of_biases, (errors @ hidden[-1]).T, errors.sum(axis=1))
+        pool_gradient(responses, shape.pool, pooled, (gradient @ weights["projection"].T).reshape(pooled.shape))
+        return {
+            "filters": patch_rows.T @ responses.reshape(-1, shape.n_filters),
+            "projection": pooled.reshape(len(logits), -1).T @ gradient,
+            "layers": of_layers,
+            "biases": of_biases,
+            "output": hidden[-1].T @ errors,
+            "output_bias": errors.sum(axis=0),
+        }
 
     def _forward(self, inputs: np.ndarray, stride: int) -> tuple[Any, ...]:
-        """The probabilities, then all that the gradient needs."""
-        n_rows = len(inputs)
-        patch_rows = np.empty((n_rows * _N_PLACES, PATCH_SIZE), inputs.dtype)
-        patches(inputs, stride, patch_rows.reshape(n_rows, _N_PLACES, PATCH_SIZE))
-        responses = (patch_rows @ self.filters).reshape(n_rows, _N_PLACES, _N_FILTERS)
-        pooled = np.zeros((n_rows, _N_POOLED, _N_FILTERS), inputs.dtype)
-        pool(responses, pooled)
-        hidden, added = [np.maximum(pooled.reshape(n_rows, -1) @ self.projection + self.biases[0], 0)], []
-        for weights, bias, shifts in zip(self.layers, self.biases[1:], _SHIFTS * stride, strict=True):
+        """The logits, then all that the gradient needs."""
+        shape, weights, n_rows = self.architecture, self.weights, len(inputs)
+        patch_rows = np.empty((n_rows, shape.n_places, shape.patch_size), inputs.dtype)
+        bands, patch_shifts = tuple(range(shape.patch_bands)), np.array(shape.patch_shifts) * stride
+        patches(inputs, bands, shape.patch_hop, patch_shifts, shape.centring, patch_rows)
+        patch_rows = patch_rows.reshape(-1, shape.patch_size)
+        responses = (patch_rows @ weights["filters"]).reshape(n_rows, shape.n_places, shape.n_filters)
+        pooled = np.zeros((n_rows, shape.n_pooled, shape.n_filters), inputs.dtype)
+        pool(responses, shape.pool, pooled)
+        hidden = [np.maximum(pooled.reshape(n_rows, -1) @ weights["projection"] + weights["biases"][0], 0)]
+        added = []
+        for layer, bias, shifts in zip(
+            weights["layers"], weights["biases"][1:], np.array(shape.shifts) * stride, strict=True
+        ):
             added.append(np.empty_like(hidden[0]))
-            convolve((hidden[-1] @ weights).reshape(n_rows, 3, _WIDTH), shifts, bias, added[-1])
+            convolve((hidden[-1] @ layer).reshape(n_rows, 3, shape.width), shifts, bias, added[-1])
             hidden.append(hidden[-1] + added[-1])
-        logits = self.output.T @ hidden[-1].T + self.output_bias[:, None]
-        odds = np.exp(np.maximum(logits - logits.max(axis=0), _LEAST_LOGIT))
-        return odds / odds.sum(axis=0), patch_rows, responses, pooled, hidden, added
+        return hidden[-1] @ weights["output"] + weights["output_bias"], patch_rows, responses, pooled, hidden, added

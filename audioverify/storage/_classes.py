@@ -66,6 +66,7 @@ CLASSES: dict[str, Entry | Recipe] = {
         "audioverify:HierarchicalAED", f"{_GAUSSIAN} classes_ background_ tree_ usual_cost_"
     ),
     "audioverify.HangoverSmoother": Entry("audioverify:HangoverSmoother"),
+    "audioverify.ProbabilityDecoder": Entry("audioverify:ProbabilityDecoder"),
     "audioverify.DurationDecoder": Entry("audioverify:DurationDecoder"),
     "audioverify.PerSite": Entry("audioverify:PerSite", "global_estimator_ estimators_"),
     "audioverify.Mixtures": Record("audioverify.models:Mixtures", "weights means covariances sizes"),

@@ -7,16 +7,28 @@ from ._entries import Entry, Record
 CLASSES = {
     "audioverify.EventDetector": Entry(
         "audioverify:EventDetector",
-        "pipeline_ classes_ background_ n_held_out_ held_out_hours_ operating_points_ operating_point_",
+        "pipeline_ classes_ background_ annotations_ memory_ "
+        "n_held_out_ held_out_hours_ operating_points_ operating_point_",
     ),
     "audioverify.OperatingPoint": Record(
         "audioverify.detection:OperatingPoint", "event_cost f_score precision recall false_alarms_per_hour"
     ),
+    "audioverify.Memento": Record("audioverify.detection.fitting:Memento", "key values annotation is_typical"),
     "audioverify.NetworkAED": Entry(
         "audioverify:NetworkAED",
-        "n_features_in_ hop_length_ classes_ background_ durations_ sustained_ n_iter_ networks_",
+        "n_features_in_ hop_length_ classes_ background_ durations_ gaps_ bands_ sustained_ n_iter_ "
+        "scaling_ networks_ head_",
     ),
-    "audioverify.Network": Record(
-        "audioverify.network._trunk:Network", "filters projection layers biases output output_bias"
+    "audioverify.InputScaling": Record(
+        "audioverify.network._inputs:InputScaling", "weights rise fall smoothing depth rise_gain rise_offset level_gain"
+    ),
+    "audioverify.Network": Record("audioverify.network._trunk:Network", "architecture weights"),
+    "audioverify.Architecture": Record(
+        "audioverify.network._trunk:Architecture",
+        "n_bands patch_bands patch_hop patch_shifts centring n_filters pool width shifts",
+    ),
+    "audioverify.SigmoidHead": Record("audioverify.network._heads:SigmoidHead", "slope intercept"),
+    "audioverify.StateHead": Record(
+        "audioverify.network._heads:StateHead", "states_per_class frames_per_state longest_cost least_logit"
     ),
 }

@@ -1,17 +1,15 @@
-import itertools
 import pickle
 
 import numpy as np
 import pytest
+import sklearn
 import soundfile
 from sklearn.base import clone
+from sklearn.model_selection import KFold, cross_val_score
 
-from audioverify import EventDetector, EventStream, MFCCTransformer, datasets, metrics
+from audioverify import EventDetector, EventStream, datasets, metrics
 from audioverify.detection import OperatingPoint
-from audioverify.detection._examples import NEVER
-from audioverify.detection._material import Material, Split
-from audioverify.detection._operating import COSTS, best_point, point_within
-from audioverify.labels import check_targets
+from audioverify.detection.fitting._operating import COSTS, best_point, point_within
 
 RATE = 16_000
 SCENE, TRUTH = datasets.make_soundscape(["glass"], snr=5, random_state=1)
@@ -19,7 +17,7 @@ SCENE, TRUTH = datasets.make_soundscape(["glass"], snr=5, random_state=1)
 
 @pytest.fixture(scope="module")
 def detector(glass_clips):
-    return EventDetector(n_steps=120).fit(*glass_clips)
+    return EventDetector(n_steps=200).fit(*glass_clips)
 
 
 def times(events):
@@ -58,9 +56,11 @@ def test_neither_the_level_of_each_training_clip_nor_n_jobs_changes_the_model(gl
     clips, labels = glass_clips
     scaled = [(samples * 4.0 ** (index % 3), rate) for index, (samples, rate) in enumerate(clips)]
     model = EventDetector(n_steps=4, event_cost=0.4)
-    plain, louder = (clone(model).fit(X, labels).pipeline_[1].networks_[0].output for X in (clips, scaled))
+    plain, louder = (clone(model).fit(X, labels).pipeline_[1].networks_[0].weights["output"] for X in (clips, scaled))
     np.testing.assert_allclose(louder, plain, atol=1e-3)
-    np.testing.assert_array_equal(model.set_params(n_jobs=1).fit(clips, labels).pipeline_[1].networks_[0].output, plain)
+    np.testing.assert_array_equal(
+        model.set_params(n_jobs=1).fit(clips, labels).pipeline_[1].networks_[0].weights["output"], plain
+    )
 
 
 def test_isolated_clips_very_loud_sounds_and_silence(detector):
@@ -79,6 +79,21 @@ def test_the_operating_point_moves_without_training(detector):
     assert moved.set_operating_point().operating_point_ == detector.operating_point_
 
 
+def test_the_cost_is_a_threshold_on_scores_that_it_does_not_change(detector):
+    moved, (scene, truth) = pickle.loads(pickle.dumps(detector)), datasets.make_soundscape(["glass", "rattle"], snr=-8)
+    found = {cost: moved.set_params(event_cost=cost).predict([scene])[0] for cost in (0.01, 0.4, 1.6, 9)}
+    for cost, events in found.items():
+        assert [event[1:] for event in events] == [e[1:] for e in found[0.01] if -np.log(1 - e.score) >= cost]
+    assert metrics.event_scores([truth], [found[0.01]], iou=0.1).per_class["glass"].recall == 1
+    assert len(found[0.01]) > len(found[1.6]) > len(found[9])
+    assert clone(moved).event_cost == 9
+
+
+def test_it_works_under_pandas_output_and_metadata_routing(scenes):
+    with sklearn.config_context(transform_output="pandas", enable_metadata_routing=True):
+        assert cross_val_score(EventDetector(n_steps=60), *scenes, cv=[next(KFold(4).split(range(4)))])[0] > 0.5
+
+
 def test_a_budget_takes_the_most_recall_that_it_allows():
     points = [OperatingPoint(cost, 0, 0, 1 / (1 + cost), 4 / cost) for cost in COSTS]
     assert point_within(points, 10.001, hours=1, n_examples=9).false_alarms_per_hour == pytest.approx(10)
@@ -87,7 +102,7 @@ def test_a_budget_takes_the_most_recall_that_it_allows():
 
 
 def test_the_best_f_score_needs_more_examples_the_further_it_is_from_the_usual_cost():
-    points = [OperatingPoint(cost, 0.8 + 0.02 * np.isclose(cost, 1.6), 0, 0, 0) for cost in COSTS]
+    points = [OperatingPoint(cost, 0.7 + 0.2 * np.isclose(cost, 1.6), 0, 0, 0) for cost in COSTS]
     assert [best_point(points, n).event_cost for n in (4, 400)] == pytest.approx([0.4, 1.6])
 
 
@@ -122,39 +137,20 @@ def test_an_alarm_of_five_minutes_stays_one_event():
     assert detector.predict(X)[0][0].offset == pytest.approx(320, abs=1)
 
 
-def material_of(X, y):
-    return Material(X, check_targets(y, len(X)), RATE, None)
-
-
-def test_copies_of_an_example_are_held_out_together_and_so_is_unbroken_background():
-    sounds = [(datasets.make_sound("cough", random_state=seed)[0][:6000], RATE) for seed in range(6)]
-    X, y = datasets.make_scenes(sounds, ["cough"] * 6, [datasets.make_background(30)], snrs=[20, 10, 5])
-    material = material_of(X, y)
-    parts = {}
-    for example in material.examples:
-        which = np.argmax([material.read(example, 1) @ sound for sound, _ in sounds])
-        parts.setdefault(which, set()).add(example.part)
-    assert sorted(map(list, parts.values())) == [[0], [0], [1], [1], [2], [2]]
-    split = Split(material, MFCCTransformer().fit_transform(X), 0.01)
-    assert [part for part, _ in itertools.groupby(piece.part for piece in split.backgrounds)] == [0, 1, 2]
-    shown = split.without(0)
-    for piece in material.examples + split.backgrounds:
-        middle = round(50 * (piece.onset + piece.offset))
-        assert piece.duration < 0.1 or shown[piece.recording].silent[middle] == (piece.part == 0)
-
-
 def test_the_quiet_ends_of_a_clip_are_not_its_sound():
-    sound, room = datasets.make_sound("alarm")[0], datasets.make_background(8)[0]
-    padded = np.pad(sound, (2 * RATE, len(room) - len(sound) - 2 * RATE))
-    material = material_of([(padded, RATE), (padded + room / 2, RATE), (room, RATE)], ["alarm", "alarm", "background"])
-    np.testing.assert_allclose(
-        [(e.onset, e.duration) for e in material.examples], [(2, len(sound) / RATE)] * 2, atol=0.05
+    (first, _), (second, _), (room, _) = (
+        *(datasets.make_sound("alarm", random_state=k) for k in (0, 1)),
+        datasets.make_background(8),
     )
+    padded = [np.pad(sound, (2 * RATE, len(room) - len(sound) - 2 * RATE)) for sound in (first, second)]
+    X = [(padded[0], RATE), (padded[1] + room / 2, RATE), (room, RATE)]
+    places = EventDetector(n_steps=60).fit(X, ["alarm", "alarm", "background"]).annotations_
+    expected = [[(2, 2 + len(sound) / RATE)] for sound in (first, second)]
+    np.testing.assert_allclose([[event[:2] for event in own] for own in places[:2]], expected, atol=0.08)
 
 
 def test_one_example_works_with_a_warning(glass_clips):
     clips, labels = (items[5:] for items in glass_clips)
-    assert material_of(clips, labels).examples[0].part == NEVER
     with pytest.warns(UserWarning, match="has only one example"):
         detector = EventDetector(n_steps=100, input_rate=RATE).fit([samples for samples, _ in clips], labels)
     recording, truth = datasets.make_soundscape(["glass"], n_events=2, random_state=1)
@@ -164,7 +160,7 @@ def test_one_example_works_with_a_warning(glass_clips):
 @pytest.mark.parametrize(
     ("chosen", "options", "message"),
     [
-        (slice(0, 6), {}, 'Add recordings without events, labelled "background"'),
+        (slice(12), {"event_cost": {"dog": 1}}, "names the class 'dog'"),
         (slice(6, 12), {}, "Add clips or annotations of the sound to find"),
         (slice(12), {"false_alarms_per_hour": 1, "event_cost": 1}, "not both"),
         (slice(12), {"sustained": ["alarm"]}, "sustained must be"),
@@ -184,8 +180,9 @@ def test_digital_silence_is_no_background_and_vouches_for_nothing(glass_clips):
     amid_zeros = np.tile(np.pad(clips[0][0], RATE), 6), RATE
     length = len(clips[0][0]) / RATE
     events = [(1 + k * (2 + length), 1 + k * (2 + length) + length, "glass") for k in range(6)]
-    with pytest.raises(ValueError, match=r"background that is not digital silence\. Add recordings"):
-        EventDetector().fit([amid_zeros], [events])
+    with pytest.warns(UserWarning, match="no background, or only digital silence|only one example") as caught:
+        EventDetector(n_steps=4).fit([amid_zeros], [events])
+    assert "synthetic noise" in str(caught[0].message)
 
 
 @pytest.mark.filterwarnings("ignore:Few held-out", "ignore:Each of the classes")

@@ -9,18 +9,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..network import USUAL_COST
+from ...models import USUAL_COST
 
-COSTS = USUAL_COST * 2 ** np.arange(-4, 3.1, 0.5)
+COSTS = USUAL_COST * 2 ** np.arange(-4, 4.1, 0.5)
 _VOUCHING_ALARMS = 3  # none seen where 3 were allowed puts the rate within the budget with 95% confidence
-_CAUTION = 0.4  # the power of the shortfall in background by which an unvouched cost is raised
-_DOUBT = 0.3  # of the F-score of one example: what a cost twice or half the usual one must gain
+_CAUTION = 0.3  # with less background, the cost is multiplied by (hours needed / hours held out) ** _CAUTION
+_DOUBT = 0.04, 1.0  # a cost twice or half the usual one must gain a + b / n_examples in F-score
 
 
 class OperatingPoint(NamedTuple):
     """A cost per event, and how it did on held-out examples and background.
 
-    F-score, precision and recall are NaN if no example could be held out.
+    F-score, precision and recall are NaN if no example could be held out, and false alarms if no background could.
     """
 
     event_cost: float
@@ -37,19 +37,20 @@ def operating_points(counts: np.ndarray, hours: float) -> list[OperatingPoint]:
         f_score, precision, recall = (
             (2 * hits / (true + found), hits / max(found, 1), hits / true) if true else (math.nan,) * 3
         )
-        points.append(OperatingPoint(cost, f_score, precision, recall, alarms / hours))
+        points.append(OperatingPoint(cost, f_score, precision, recall, alarms / hours if hours else math.nan))
     return points
 
 
 def best_point(points: Sequence[OperatingPoint], n_examples: int) -> OperatingPoint:
     """The best F-score. The fewer the examples that showed it, the more a cost must gain over the usual one."""
-    doubts = _DOUBT * np.log2([point.event_cost / USUAL_COST for point in points]) ** 2 / max(n_examples, 1)
+    doublings = np.log2([point.event_cost / USUAL_COST for point in points])
+    doubts = (_DOUBT[0] + _DOUBT[1] / max(n_examples, 1)) * np.abs(doublings)
     return points[int(np.argmax(np.nan_to_num([point.f_score for point in points]) - doubts))]
 
 
 def point_within(points: Sequence[OperatingPoint], budget: float, hours: float, n_examples: int) -> OperatingPoint:
     """The point of most recall from which on false alarms stay within a budget per hour."""
-    rates = np.maximum.accumulate([point.false_alarms_per_hour for point in points][::-1])[::-1]
+    rates = np.maximum.accumulate(np.nan_to_num([point.false_alarms_per_hour for point in points])[::-1])[::-1]
     within = [point for point, rate in zip(points, rates, strict=True) if rate <= budget]
     if not within:
         warnings.warn(
@@ -66,5 +67,5 @@ def point_within(points: Sequence[OperatingPoint], budget: float, hours: float, 
         stacklevel=4,
     )
     least = max(within[0].event_cost, best_point(points, n_examples).event_cost)
-    wanted = least * (_VOUCHING_ALARMS / (budget * hours)) ** _CAUTION
+    wanted = least * (_VOUCHING_ALARMS / max(budget * hours, 1e-9)) ** _CAUTION
     return next((point for point in within if point.event_cost >= wanted), points[-1])

@@ -1,0 +1,152 @@
+"""What each training recording teaches, and how the networks revise what the labels left open."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ...core import Event, Frames, Label
+from ...labels import Annotation, Span, Targets, background_of, complement
+from ...models import onset_order
+from ._reading import Excerpt
+
+_CLIP_MARGINS = 3.0  # seconds around a false alarm, at most, in a clip that was fed back
+_LEAST_EXPECTED = 4  # events that an unmarked rest would hold at the pace of the marks, before it is in doubt
+_LEAST_FOUND, _LEAST_PACE = 3, 0.1  # a rest is full of the sound with so many events, at this share of that pace
+_SURE, _LIKELY, POSSIBLE = 0.6, 0.25, 0.05  # scores
+
+Detector = Callable[[Frames], list[Event]]
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    """The features of a recording with what is known of it.
+
+    Attributes
+    ----------
+    annotation : Annotation
+        Its reviewed spans are explicit.
+    rest : (start, end) or None
+        The time after the last mark of a plain event list, unless it is known that the marking did not stop early.
+    tags : frozenset
+        The labels that were given without times.
+    is_searched : bool
+        Whether the events are only the first guesses of a search.
+    is_typical : bool
+        Whether its background is as the site usually sounds, and not a clip that was picked for being a false alarm.
+    """
+
+    frames: Frames
+    annotation: Annotation
+    rest: Span | None = None
+    tags: frozenset[Label] = frozenset()
+    is_searched: bool = False
+    is_typical: bool = True
+
+    def background(self) -> list[Span]:
+        """The time that is known to hold no event, without digital silence."""
+        edges = self.frames.edges
+        silences = edges[np.flatnonzero(np.diff(self.frames.silent, prepend=False, append=False))].reshape(-1, 2)
+        return background_of(hidden(self.annotation, list(map(tuple, silences.tolist()))), edges[-1])
+
+
+def make_lessons(
+    excerpts: Sequence[Excerpt],
+    annotations: Sequence[Annotation],
+    is_searched: Sequence[bool],
+    targets: Targets,
+    longest_event: float,
+    has_typical: bool = False,
+) -> list[Lesson]:
+    """A lesson for each recording.
+
+    Background clips that are about as short as events count as fed back, if there is longer background here or, as
+    ``has_typical`` says, was before.
+    """
+    lessons = []
+    for index, (excerpt, annotation) in enumerate(zip(excerpts, annotations, strict=True)):
+        tags = targets.tags(index)
+        lesson = Lesson(excerpt.frames, excerpt.inward(annotation), None, tags, is_searched[index], not tags)
+        lessons.append(_doubting_rest(lesson) if isinstance(targets.items[index], list) else lesson)
+    longest = max((lesson.frames.duration for lesson in lessons if lesson.is_typical), default=0)
+    limit = min(2 * longest_event + _CLIP_MARGINS, math.inf if has_typical else 0.75 * longest)
+    return [
+        replace(lesson, is_typical=False) if not lesson.annotation and lesson.frames.duration < limit else lesson
+        for lesson in lessons
+    ]
+
+
+def hidden(annotation: Annotation, spans: Sequence[Span], events: Sequence[Event] = ()) -> Annotation:
+    """An annotation in which these spans and events are unknown time."""
+    reviewed, dropped = complement([*annotation.unreviewed(), *spans, *(event[:2] for event in events)]), set(events)
+    return Annotation([event for event in annotation if event not in dropped], reviewed)
+
+
+def touching(events: Sequence[Event], spans: Sequence[Any]) -> list[bool]:
+    """Whether each event shares some time with any of the spans, which may be events too."""
+    (onsets, offsets), (starts, ends) = (np.reshape([each[:2] for each in own], (-1, 2)).T for own in (events, spans))
+    return (np.sort(starts).searchsorted(offsets) > np.sort(ends).searchsorted(onsets, "right")).tolist()
+
+
+def revised(lesson: Lesson, detect: Detector, name: str) -> Lesson:
+    """The lesson after a trained detector has listened to the time that was left open."""
+    if lesson.is_searched:
+        found = [event for event in detect(lesson.frames) if event.label in lesson.tags]
+        return replace(lesson, annotation=_with_found(lesson.annotation, found, lesson.frames.edges[-1]))
+    if lesson.rest is None:
+        return lesson
+    (start, end), marks = lesson.rest, lesson.annotation
+    n_sure = sum(event.onset >= start and score_of(event) >= _SURE for event in detect(lesson.frames))
+    if n_sure < max(_LEAST_FOUND, _LEAST_PACE * len(marks) * (end - start) / start):
+        return replace(lesson, annotation=Annotation(marks.events, [*(marks.reviewed or []), lesson.rest]), rest=None)
+    warnings.warn(
+        f"The marking of {name} seems to have stopped early: {n_sure} more such sounds follow its last mark, so the "
+        "rest is not learnt as background. To say what was reviewed, give Annotation(events, reviewed=[(start, end)]).",
+        stacklevel=2,
+    )
+    return lesson
+
+
+def settled(lesson: Lesson, excerpt: Excerpt, given: Annotation) -> Annotation:
+    """What was learnt from a recording, in its own time. ``given`` is what the labels and the search said."""
+    if lesson.rest:
+        return hidden(given, [(max(event.offset for event in given), math.inf)])
+    if not lesson.tags:
+        return given
+    events = [(*excerpt.outward(*event[:2]), event.label) for event in lesson.annotation]
+    return Annotation(events, [excerpt.outward(*span) for span in lesson.annotation.reviewed or []])
+
+
+def score_of(event: Event) -> float:
+    return event.score or 0.0
+
+
+def _doubting_rest(lesson: Lesson) -> Lesson:
+    """A lesson from a plain event list, with its rest set aside if that is far longer than the marks lie apart."""
+    marks, end = lesson.annotation, float(lesson.frames.edges[-1])
+    last = max((event.offset for event in marks), default=0)
+    first = marks[0].onset if len(marks) > 2 else 0  # one or two marks set no pace, so the time before them counts
+    if not 0 < last < end or len(marks) * (end - last) < _LEAST_EXPECTED * (last - first):
+        return lesson
+    return replace(lesson, annotation=hidden(marks, [(last, end)]), rest=(last, end))
+
+
+def _with_found(annotation: Annotation, found: list[Event], duration: float) -> Annotation:
+    """Sure detections join the events, and possible ones are unknown time. All else is background."""
+    new = set()
+    for label in {event.label for event in found}:
+        known, own = ([event for event in events if event.label == label] for events in (annotation, found))
+        least = _SURE if known else min(max(_LIKELY, *map(score_of, own)), _SURE)  # the label says that it is there
+        new |= {
+            event
+            for event, is_known in zip(own, touching(own, known), strict=True)
+            if score_of(event) >= least and not is_known
+        }
+    possible = [event[:2] for event in found if score_of(event) >= POSSIBLE and event not in new]
+    events = sorted([*annotation, *(Event(*event[:3]) for event in new)], key=onset_order)
+    return Annotation(events, complement(possible, duration))

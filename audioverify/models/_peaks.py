@@ -1,0 +1,163 @@
+"""From a probability per frame and class to events, by the peaks of each class's curve."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..core import Event, Frames, Label, Sliding, check_number, count_hops, kernel
+
+USUAL_COST = 0.4
+_LEAST_PROBABILITY = 0.003
+_EDGE_HEIGHT = 0.3  # an event lasts while its curve has this share of the highest peak nearby
+_SMOOTHING, _SCORING = 0.15, 0.5  # the widths of two moving averages, as shares of a usual event
+_LONGEST_USUAL = 32  # frames; the windows of a longer class are no wider
+_LOOK_AHEAD = 0.62  # the share of the delay, at most, in which a higher peak is looked for
+_ORDERING_WAIT = 2.0  # seconds that an event waits for one of another class that began before it
+
+
+def setting_for(label: Label, setting: Any, default: Any) -> Any:
+    """One class's value of a setting that is the same for all classes, or a dict by class."""
+    return setting.get(label, default) if isinstance(setting, Mapping) else setting
+
+
+def check_by_class(setting: Any, name: str, labels: list[Label] | None = None, **bounds: Any) -> None:
+    """Refuse all but a number within the bounds, or a dict of such numbers for some of the labels."""
+    for label, value in setting.items() if isinstance(setting, Mapping) else [(None, setting)]:
+        check_number(value, name if label is None else f"{name}[{label!r}]", **bounds)
+        if label is not None and labels is not None and label not in labels:
+            raise ValueError(f"{name} names the class {label!r}, but the sounds to find are {labels}.")
+
+
+@dataclass(frozen=True)
+class EventRule:
+    """How the events of one class are cut from its curve. Times are in seconds."""
+
+    duration: float
+    min_gap: float
+    cost: float
+    band: tuple[float, float] | None = None
+
+
+@dataclass(slots=True)
+class _Candidate:
+    onset: float
+    offset: float = 0.0
+    stop: int = 0  # the frame after its last, counted from the start of the recording
+    score: float = 0.0
+
+
+class PeakDecoder:
+    """A processor from probability frames to events, with one decoder for each class, so that events may overlap.
+
+    A candidate lasts while the smoothed curve stays above a share of the highest peak nearby, so a sure event is cut as
+    tightly as a faint one, and a deep valley parts two events. Its score is the highest mean probability over half a
+    usual event, and it is reported if ``-log(1 - score)`` reaches the class's cost. Candidates and scores therefore do
+    not depend on the cost. Only an onset may: it is put no further back than ``max_delay`` before the score sufficed.
+    """
+
+    def __init__(self, rules: Mapping[Label, EventRule], hop_length: float, max_delay: float) -> None:
+        self._rules, self._hop_length = rules, hop_length
+        usual = np.minimum([rule.duration / hop_length for rule in rules.values()], _LONGEST_USUAL)
+        n_waited = max(1, int(max_delay / hop_length + 1e-6))
+        self._gaps = [count_hops(rule.min_gap, hop_length) for rule in rules.values()]
+        smoothings = np.minimum(
+            (usual * _SMOOTHING + 1) // 2, np.floor_divide(self._gaps, 3)
+        )  # or it would join events
+        look_aheads = np.minimum(usual, _LOOK_AHEAD * n_waited)
+        self._reaches = np.column_stack([smoothings, usual * _SCORING // 2, usual, look_aheads]).astype(np.int64)
+        smoothing, scoring, before, after = self._reaches.max(axis=0).tolist()
+        after = max(after + smoothing, scoring)
+        self._scores = Sliding(self._score_frames, hop_length, before + smoothing, after)
+        self._patience = max(0, n_waited - after - 1) * hop_length
+        self._thresholds = [-math.expm1(-rule.cost) for rule in rules.values()]
+        self.delay = self._scores.delay + self._patience + hop_length
+        waits = max(self._gaps) * hop_length + _ORDERING_WAIT * (len(rules) > 1)
+        self.linger = max(0.0, waits - self._patience)  # how much longer an end can take to show
+        self._position, self._time = 0, 0.0
+        self._open: dict[int, _Candidate] = {}
+        self._ended: list[Event] = []
+
+    @property
+    def ongoing(self) -> list[Event]:
+        """The events that are certain to be reported, as far as they have come."""
+        growing = [event for column in self._open for event in self._as_events(column)]
+        return sorted(self._ended + growing, key=onset_order)
+
+    def push(self, block: Frames, last: bool) -> list[Event]:
+        scores = self._scores.push(block, last)
+        if len(scores):
+            edges = scores.edges
+            for column in np.flatnonzero(scores.values.any(axis=0)).tolist():
+                self._extend(column, scores.values[:, column], edges)
+            self._position, self._time = self._position + len(scores), float(edges[-1])
+        for column, candidate in list(self._open.items()):
+            if last or self._position - candidate.stop >= self._gaps[column]:
+                self._end(column)
+        if not self._ended:
+            return []
+        growing = min((candidate.onset for candidate in self._open.values()), default=math.inf)
+        ready: list[Event] = []
+        ended, self._ended = sorted(self._ended, key=onset_order), []
+        for event in ended:
+            must_wait = event.onset >= growing and self._time < event.offset + _ORDERING_WAIT
+            (self._ended if must_wait else ready).append(event)
+        return ready
+
+    def _score_frames(self, frames: Frames) -> Frames:
+        curves = np.ascontiguousarray(frames.values.T[[frames.columns.index(label) for label in self._rules]])
+        scores = np.zeros(curves.shape, np.float32)
+        _score_frames(curves, self._reaches, _EDGE_HEIGHT, scores)
+        return frames.with_values(scores.T, tuple(self._rules))
+
+    def _extend(self, column: int, scores: np.ndarray, edges: np.ndarray) -> None:
+        bounds = np.flatnonzero(np.diff(scores > 0, prepend=False, append=False))
+        peaks, threshold = np.maximum.reduceat(scores, bounds[::2]).tolist(), self._thresholds[column]
+        for (first, stop), peak in zip(bounds.reshape(-1, 2).tolist(), peaks, strict=True):
+            if column in self._open and self._position + first - self._open[column].stop >= self._gaps[column]:
+                self._end(column)
+            candidate = self._open.setdefault(column, _Candidate(float(edges[first])))
+            if candidate.score < threshold <= peak:
+                sufficed = float(edges[first + np.argmax(scores[first:stop].astype(float) >= threshold)])
+                candidate.onset = max(candidate.onset, round(sufficed - self._patience, 9))
+            candidate.offset, candidate.stop = float(edges[stop]), self._position + stop
+            candidate.score = max(candidate.score, peak)
+
+    def _end(self, column: int) -> None:
+        self._ended += self._as_events(column)
+        del self._open[column]
+
+    def _as_events(self, column: int) -> list[Event]:
+        """A class's open candidate as an event, or nothing if its score falls short."""
+        candidate = self._open[column]
+        if candidate.score < self._thresholds[column]:
+            return []
+        label, rule = next(itertools.islice(self._rules.items(), column, None))
+        return [Event(candidate.onset, candidate.offset, label, candidate.score, band=rule.band)]
+
+
+def onset_order(event: Event) -> tuple[float, str]:
+    """The key that sorts events by onset, and those that begin together by class."""
+    return event.onset, str(event.label)
+
+
+@kernel
+def _score_frames(curves: np.ndarray, reaches: np.ndarray, height: float, scores: np.ndarray) -> None:
+    """For each frame that is part of a candidate, the mean probability around it. Other scores stay zero."""
+    n_frames = curves.shape[1]
+    smooth = np.empty(n_frames)
+    for column in range(len(curves)):
+        curve = curves[column].astype(np.float64)
+        smoothing, scoring, before, after = reaches[column]
+        for frame in range(n_frames):
+            smooth[frame] = curve[max(0, frame - smoothing) : frame + smoothing + 1].mean()
+        for frame in range(n_frames):
+            if smooth[frame] < _LEAST_PROBABILITY:
+                continue
+            if smooth[frame] >= height * smooth[max(0, frame - before) : frame + after + 1].max():
+                scores[column, frame] = curve[max(0, frame - scoring) : frame + scoring + 1].mean()

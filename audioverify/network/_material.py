@@ -1,0 +1,173 @@
+"""What the networks learn from: the examples lifted out of their noise, and the recordings relative to theirs."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.ndimage import maximum_filter1d, uniform_filter, uniform_filter1d
+
+from ..core import Band, Frames, Label, frames_within, timed
+from ..labels import ABSENT, PRESENT, UNKNOWN, Annotation, Targets
+
+_LEAST_NOISE_FRAMES = 8
+_MOST_NOISE_FRAMES = 2000  # from which a recording's noise is estimated
+_OVERSUBTRACTION = 1.5
+_PARTING = 0.12  # of a usual event: the time before an onset that counts as absent, so that close events stay apart
+_LONGEST_PAUSE = 13  # frames
+_SPILL = 2  # frames beside an event that may still hold some of it
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    """One event, with a frame to spare on either side."""
+
+    power: np.ndarray  # of shape (n_frames, n_features), without the noise
+    present: np.ndarray  # of shape (n_frames, n_sounds), since other classes may sound with it
+    salience: np.ndarray  # for each band, by how many times its mean power exceeds the noise
+    weight: float  # how often it is drawn: less if it is faint, or is not alone
+    band: Band | None  # as it was marked
+
+
+class Material:
+    """Log mel bands with annotations, sorted into examples and background.
+
+    Attributes
+    ----------
+    examples : list of list of Example
+        Those of each of ``sounds``.
+    durations : dict
+        The median seconds of each class's examples.
+    profiles : ndarray of shape (n_recordings, n_features)
+        The median noise power of each recording that has known background.
+    whitened : ndarray of shape (n_frames, n_features)
+        The power of those recordings over their profiles, end to end, without silence and unknown time.
+    tracks : ndarray of shape (n_frames, n_sounds)
+    sources : ndarray of shape (n_frames,)
+        The index of each frame's profile.
+    quiet : ndarray
+        The indices of the frames that are background.
+    """
+
+    def __init__(self, recordings: Sequence[Frames], annotations: Sequence[Annotation], sounds: list[Label]) -> None:
+        self.sounds, self.durations = sounds, usual_durations(annotations, sounds)
+        targets = Targets(annotations, np.array(sounds, object), None)
+        tracks = [targets.tracks(index, frames.edges) for index, frames in enumerate(recordings)]
+        is_quiet = [
+            (own == ABSENT).all(axis=1) & ~frames.silent for own, frames in zip(tracks, recordings, strict=True)
+        ]
+        noises = [_noise_profile(frames.values[quiet]) for frames, quiet in zip(recordings, is_quiet, strict=True)]
+        sites = [(index, noise) for index, noise in enumerate(noises) if noise is not None]
+        self.profiles = np.array([noise for _, noise in sites], np.float32).reshape(-1, recordings[0].shape[1])
+
+        self.examples: list[list[Example]] = [[] for _ in sounds]
+        self._gaps: list[list[float]] = [[] for _ in sounds]
+        for frames, annotation, own, noise in zip(recordings, annotations, tracks, noises, strict=True):
+            if annotation:
+                self._add_examples(frames, annotation, own, noise)
+        if empty := [label for label, examples in zip(sounds, self.examples, strict=True) if not examples]:
+            raise ValueError(f"The class {empty[0]!r} has only digital silence. Add a recording of it.")
+
+        kept = [np.flatnonzero((tracks[i] != UNKNOWN).any(axis=1) & ~recordings[i].silent) for i, _ in sites]
+        bounds = np.cumsum([0, *map(len, kept)])
+        self.whitened = np.empty((bounds[-1], self.profiles.shape[1]), np.float32)
+        self.tracks = np.empty((bounds[-1], len(sounds)), np.int8)
+        self.sources = np.repeat(np.arange(len(sites)), np.diff(bounds))
+        for (index, noise), rows, start, stop in zip(sites, kept, bounds, bounds[1:], strict=False):
+            self.whitened[start:stop] = np.exp(recordings[index].values[rows]) / noise
+            self.tracks[start:stop] = tracks[index][rows]
+        self.quiet = np.flatnonzero(~maximum_filter1d((self.tracks != ABSENT).any(axis=1), 2 * _SPILL + 1))
+
+    def bands(self, centres: np.ndarray) -> dict[Label, Band]:
+        """The band of each class: that of its boxes, or else where nine tenths of its salience lies."""
+        bands = {}
+        for label, examples in zip(self.sounds, self.examples, strict=True):
+            if boxes := [example.band for example in examples if example.band]:
+                low, high = np.quantile(boxes, 0.1, axis=0)[0], np.quantile(boxes, 0.9, axis=0)[1]
+            else:
+                amplitudes = np.sqrt([example.salience / (example.salience.max() + 1e-9) for example in examples])
+                shares = amplitudes * (amplitudes > 0.05) / (amplitudes.sum(axis=1, keepdims=True) + 1e-9)
+                total = np.cumsum(shares.mean(axis=0) ** 1.5 + 1e-12)
+                first, last = total.searchsorted(np.array([0.05, 0.95]) * total[-1])
+                low, high = centres[max(first - 1, 0)], centres[min(last + 1, len(centres) - 1)]
+            bands[label] = float(f"{low:.3g}"), float(f"{high:.3g}")
+        return bands
+
+    def pauses(self, hop_length: float) -> np.ndarray:
+        """For each class, the frames of a pause that does not end an event.
+
+        It is a little more than the long pauses within examples, but well below those between marked events.
+        """
+
+        def longest_pause(example: Example) -> int:
+            power = example.power.sum(axis=1)
+            return np.diff(np.flatnonzero(power > 0.1 * power.mean())).max(initial=1) - 1
+
+        within = [1.2 * np.quantile(list(map(longest_pause, examples)), 0.9) + 1 for examples in self.examples]
+        between = [np.quantile(gaps, 0.1) / 2 / hop_length if gaps else np.inf for gaps in self._gaps]
+        return np.clip(np.minimum(within, between), 0, _LONGEST_PAUSE)
+
+    def _add_examples(
+        self, frames: Frames, annotation: Annotation, tracks: np.ndarray, noise: np.ndarray | None
+    ) -> None:
+        """Also parts close events in ``tracks``."""
+        edges, hop_length = frames.edges, timed(frames.grid).hop_length
+        places = [(event, self.sounds.index(event.label), frames_within(edges, *event[:2])) for event in annotation]
+        latest: dict[Label, float] = {}
+        for event, code, span in places:
+            if event.label in latest:
+                self._gaps[code].append(event.onset - latest[event.label])
+            latest[event.label] = event.offset
+            parting = np.clip(round(_PARTING * self.durations[event.label] / hop_length), 1, _LONGEST_PAUSE)
+            before = tracks[max(0, span.start - parting) : span.start, code]
+            before[before == PRESENT] = ABSENT
+            tracks[span, code] = PRESENT
+        if noise is None:
+            noise = _noise_profile(frames.values[(tracks != PRESENT).all(axis=1) & ~frames.silent])
+        site = np.exp(np.log(self.profiles).mean(axis=0)) if len(self.profiles) else np.ones(frames.shape[1])
+        for event, code, span in places:
+            if frames.silent[span].all():
+                continue
+            rows = slice(max(0, span.start - 1), span.stop + 1)
+            power, present = np.exp(frames.values[rows], dtype=np.float32), tracks[rows] == PRESENT
+            present[:, code] = False
+            present[span.start - rows.start : span.stop - rows.start, code] = True
+            if noise is None:  # a clip that is all sound
+                salience, clarity = power.mean(axis=0) / site, 1.0
+                power = without_noise(power, site * np.quantile(np.quantile(power, 0.1, axis=0) / site, 0.1))
+            else:
+                salience = np.maximum(power.mean(axis=0) / noise - _OVERSUBTRACTION, 0)
+                power = without_noise(power, noise)
+                clarity = np.clip(np.sqrt(np.mean(np.square(power / noise, dtype=float))) / 10, 0.05, 1) ** 0.5
+            alone = np.mean(present.sum(axis=1) <= 1)
+            self.examples[code].append(Example(power, present, salience, clarity * (alone**4 + 0.003), event.band))
+
+
+def usual_durations(annotations: Sequence[Annotation], sounds: list[Label]) -> dict[Label, float]:
+    """The median seconds of each class's events, of which some must have a length."""
+    lengths: dict[Label, list[float]] = {label: [] for label in sounds}
+    for onset, offset, label, _ in (event for annotation in annotations for event in annotation):
+        lengths[label].append(offset - onset)
+    for label, own in lengths.items():
+        if not own:
+            raise ValueError(f"The class {label!r} has only digital silence. Add a recording of it.")
+        if not any(own):
+            raise ValueError(f"All events of the class {label!r} are points in time. Mark where they end, too.")
+    return {label: float(np.median([length for length in own if length])) for label, own in lengths.items()}
+
+
+def without_noise(power: np.ndarray, noise: np.ndarray | float) -> np.ndarray:
+    """Spectral subtraction, with a gain that is smoothed over neighbouring frames and bands."""
+    ratio = uniform_filter(power / noise, 3, np.float64, mode="nearest")
+    gain = np.maximum(1 - _OVERSUBTRACTION / np.maximum(ratio, 1e-6), 0)
+    return (power * (gain**2 + 1e-4)).astype(np.float32)
+
+
+def _noise_profile(log_power: np.ndarray) -> np.ndarray | None:
+    """The median power of each band, or None for too few frames."""
+    if len(log_power) < _LEAST_NOISE_FRAMES:
+        return None
+    smoothed = uniform_filter1d(np.exp(log_power[:: len(log_power) // _MOST_NOISE_FRAMES + 1], dtype=float), 5, axis=0)
+    profile = np.median(smoothed, axis=0)
+    return np.maximum(profile, 1e-8 * profile.mean()).astype(np.float32)

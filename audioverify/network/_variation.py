@@ -1,0 +1,163 @@
+"""Endless variants of a few sounds and of a little background, as band powers."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ._augmentation import Augmentation
+from ._bands import DECIBEL, gathering_weights
+from ._material import Material, without_noise
+from ._synthesis import Synthesiser, log_uniform, reverberate
+
+_PITCH_STEPS, _MOST_SEMITONES = 2, 8  # shifts are tabulated in quarter tones
+_N_COLOURS, _COLOUR_ORDERS = 512, np.arange(1, 7)[:, None]
+_SITE_FRAMES, _N_SITES = 500, 16
+_N_CANDIDATES, _NOISE_PEAK = 2000, 4.0  # frames of background to look at, and the highest ratio in bare noise
+_TAIL = 10  # frames of room for reverberation
+
+Sound = tuple[np.ndarray, np.ndarray]  # power of shape (n_frames, n_bands), and which classes are present in each frame
+
+
+class Variation:
+    """Draws examples, other sounds and background, each time with another pitch, speed, colour and swell.
+
+    They go from the features' bands, at ``centres``, to the network's, at ``focus``. ``suspicion`` is how readily each
+    quiet frame of the material was taken for a target so far.
+    """
+
+    def __init__(
+        self,
+        material: Material,
+        centres: np.ndarray,
+        focus: np.ndarray,
+        frame_length: float,
+        usual_length: float,
+        suspicion: np.ndarray,
+        settings: Augmentation,
+        rng: np.random.Generator,
+    ) -> None:
+        self._material, self._settings, self._rng = material, settings, rng
+        steps = np.arange(-_MOST_SEMITONES * _PITCH_STEPS, _MOST_SEMITONES * _PITCH_STEPS + 1) / _PITCH_STEPS
+        self._shifts = [gathering_weights(centres, focus * 2 ** (-semitones / 12)) for semitones in steps]
+        curves = np.cos(np.pi * _COLOUR_ORDERS * np.arange(len(focus)) / len(focus)) / _COLOUR_ORDERS**0.8
+        self._colours = (DECIBEL * rng.normal(size=(_N_COLOURS, len(curves))) @ curves).astype(np.float32)
+        self._odds = [np.cumsum([example.weight for example in examples]) for examples in material.examples]
+
+        synthesiser = Synthesiser(centres, focus, frame_length, rng)
+        self._synthetic = [synthesiser.sound(usual_length) for _ in range(settings.n_synthetic)]
+        self._synthetic_share = max(0.0, 1 - len(material.quiet) / settings.enough_background)
+        self._sites = [synthesiser.site(_SITE_FRAMES) for _ in range(_N_SITES if self._synthetic_share else 0)]
+        self._recorded = self._lifted_background(usual_length, suspicion) if len(material.quiet) else []
+        n_false_alarms = suspicion.sum() / usual_length
+        self._recorded_share = np.interp(n_false_alarms, (0, 20), settings.recorded_share) * bool(self._recorded)
+
+    def shift(self, most_semitones: float) -> np.ndarray:
+        """Weights that gather the features' bands into the network's, at a random pitch."""
+        return self._shifts[len(self._shifts) // 2 + round(self._rng.uniform(-1, 1) * most_semitones * _PITCH_STEPS)]
+
+    def colour(self, decibels: float) -> np.ndarray:
+        """The gains of a smooth random filter."""
+        return np.exp(self._colours[self._rng.integers(_N_COLOURS)] * np.float32(decibels))
+
+    def noise(self, length: int) -> np.ndarray:
+        """Cross-faded pieces of whitened background."""
+        rng, settings = self._rng, self._settings
+        power, colour = np.zeros((length, self._colours.shape[1]), np.float32), rng.uniform(0, settings.noise_colour)
+        position = -settings.fade_length
+        while position < length:
+            size, fade = int(rng.integers(*settings.piece_length)), int(rng.integers(5, settings.fade_length))
+            steps = np.arange(max(0, -position), min(size, length - position))
+            speed = np.exp(rng.uniform(-1, 1) * settings.noise_speed) * (
+                1 - 2 * (rng.random() < settings.reversed_share)
+            )
+            piece = self._background((speed * steps).astype(np.int64)) @ (
+                self.shift(settings.noise_pitch) * self.colour(colour)
+            )
+            fades = np.minimum(np.minimum((steps + 1) / fade, (size - steps) / settings.fade_length), 1)
+            gains = fades * self._swell(len(steps), log_uniform(rng, *settings.noise_pace))
+            piece *= (gains * np.exp(DECIBEL * rng.normal(0, settings.level_spread))).astype(np.float32)[:, None]
+            power[position + steps[0] : position + steps[-1] + 1] += piece
+            position += size - settings.fade_length - int(rng.integers(fade))
+        return power
+
+    def target(self, code: int, is_sustained: bool) -> Sound:
+        """An example of a class, or a cross between two. A sustained sound goes on through several."""
+        rng, settings = self._rng, self._settings
+        power, present = self._example(code)
+        if rng.random() < settings.splice_share:
+            head, other = int(rng.uniform(0.2, 0.8) * len(power)) + 1, self._example(code)
+            tail = int(rng.uniform(0.2, 0.8) * len(other[0]))
+            power, present = (
+                np.concatenate([a[:head], b[tail:]]) for a, b in zip((power, present), other, strict=True)
+            )
+        if rng.random() < settings.blend_share:
+            other_power, weight = self._example(code)[0], np.float32(rng.uniform(0, 0.5))
+            power = power ** (1 - weight) * other_power[_stretched(len(other_power), len(power))] ** weight
+        if is_sustained:
+            more = [self._example(code) for _ in range(rng.integers(settings.most_excerpts))]
+            power, present = map(np.concatenate, zip((power, present), *more, strict=True))
+            present[:, code] = True
+        return self._in_room(power, present)
+
+    def other(self) -> Sound:
+        """A sound that is no target."""
+        sounds = self._recorded if self._rng.random() < self._recorded_share else self._synthetic
+        power, _ = self._varied(sounds[self._rng.integers(len(sounds))])
+        return self._in_room(power, np.zeros((len(power), len(self._odds)), bool))
+
+    def _example(self, code: int) -> Sound:
+        odds, longest = self._odds[code], self._settings.longest_example
+        example = self._material.examples[code][odds.searchsorted(self._rng.random() * odds[-1])]
+        start = self._rng.integers(len(example.power) - longest) if len(example.power) > longest else 0
+        power, rows = self._varied(example.power[start : start + longest])
+        return power, example.present[start + rows]
+
+    def _varied(self, power: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """A variant with a mean power of 1, and the frame of the original that each of its frames comes from."""
+        rng, settings = self._rng, self._settings
+        rows = _stretched(len(power), max(2, round(len(power) * np.exp(rng.uniform(-1, 1) * settings.speed))))
+        power = power[rows] @ (self.shift(settings.pitch) * self.colour(settings.colour))
+        power *= self._swell(len(rows), rng.uniform(0, 4 * np.pi / len(rows)))[:, None] / (
+            power.max() + np.float32(1e-30)
+        )
+        power += np.float32(1e-12)  # or the powers below would be denormal numbers, which are slow
+        power **= np.float32(settings.contrast ** rng.uniform(-1, 1))
+        return power * np.float32(power.size / power.sum()), rows
+
+    def _in_room(self, power: np.ndarray, present: np.ndarray) -> Sound:
+        if self._rng.random() < self._settings.reverberant_share:
+            power, present = (np.concatenate([a, np.zeros((_TAIL, a.shape[1]), a.dtype)]) for a in (power, present))
+            reverberate(power, self._rng)
+        return power, present
+
+    def _swell(self, length: int, pace: float) -> np.ndarray:
+        phases = np.arange(length, dtype=np.float32) * np.float32(pace) + np.float32(self._rng.uniform(0, 2 * np.pi))
+        return np.exp(np.float32(DECIBEL * self._rng.normal(0, self._settings.swell)) * np.sin(phases))
+
+    def _background(self, offsets: np.ndarray) -> np.ndarray:
+        """Whitened frames at these offsets from a random place."""
+        rng, quiet = self._rng, self._material.quiet
+        if rng.random() < self._synthetic_share:
+            return self._sites[rng.integers(_N_SITES)].take(rng.integers(_SITE_FRAMES) + offsets, axis=0, mode="wrap")
+        return self._material.whitened[quiet[(rng.integers(len(quiet)) + offsets) % len(quiet)]]
+
+    def _lifted_background(self, usual_length: float, suspicion: np.ndarray) -> list[np.ndarray]:
+        """Stretches of background without their noise, above all those in which something is heard or was suspected."""
+        material, rng = self._material, self._rng
+        candidates = np.union1d(rng.integers(len(suspicion), size=_N_CANDIDATES), np.flatnonzero(suspicion))
+        around = material.quiet[(candidates[:, None] + (-1, 0, 1)) % len(suspicion)]
+        salience = np.log(np.maximum(material.whitened[around].mean(axis=1).max(axis=1) / _NOISE_PEAK, 1)) + 0.05
+        odds = salience / salience.sum() + suspicion[candidates] / (5 * usual_length)  # five false alarms weigh as much
+        stretches = []
+        for middle in rng.choice(candidates, self._settings.n_recorded, p=odds / odds.sum()):
+            reach = int(usual_length * log_uniform(rng, 0.3, 1.25))
+            rows = material.quiet[np.arange(middle - reach, middle + reach + 1) % len(suspicion)]
+            stretches.append(
+                without_noise(material.whitened[rows], 1) * material.profiles[material.sources[rows[reach]]]
+            )
+        return stretches
+
+
+def _stretched(length: int, new_length: int) -> np.ndarray:
+    """The indices that stretch a sequence to a new length."""
+    return (2 * np.arange(new_length) + 1) * length // (2 * new_length)

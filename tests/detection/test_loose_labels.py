@@ -1,0 +1,92 @@
+"""Labels as people leave them: without times, unfinished, and corrected later."""
+
+import numpy as np
+import pytest
+
+from audioverify import Annotation, EventDetector, cut_event, datasets, load_model, metrics, save_model
+from audioverify.detection.fitting import _reading
+
+RATE = 16_000
+ROOMS = [datasets.make_background(8, random_state=seed) for seed in range(4)]
+
+
+def f_score(detector, kinds, others=()):
+    recording, truth = datasets.make_soundscape([*kinds, *others], random_state=99)
+    wanted = [event for event in truth if event.label in kinds]
+    return metrics.event_scores([wanted], detector.predict([recording]), iou=0.3).f_score
+
+
+def test_the_sound_is_found_among_others_in_clips_with_a_label_or_a_set():
+    contents = [
+        ("cough", "rattle"),
+        ("cough", "glass"),
+        ("knock", "rattle"),
+        ("knock", "glass"),
+        ("cough", "knock"),
+    ] * 2
+    X, truth = zip(
+        *(datasets.make_soundscape(kinds, n_events=1, random_state=k) for k, kinds in enumerate(contents)), strict=True
+    )
+    tags = [set(kinds) & {"cough", "knock"} for kinds in contents]
+    others = datasets.make_soundscape(["rattle", "glass"], n_events=3)[0]
+    y = [own if len(own) > 1 else min(own) for own in tags]
+    detector = EventDetector(n_steps=300).fit([*X, others], [*y, "background"])
+    wanted = [[event for event in events if event.label in own] for events, own in zip(truth, tags, strict=True)]
+    assert metrics.event_scores(wanted, [own.events for own in detector.annotations_[:-1]], iou=0.3).f_score > 0.9
+    assert detector.pipeline_[1].sustained_ == []
+    assert f_score(detector, ["cough", "knock"], ["rattle", "glass"]) >= 0.9
+
+
+@pytest.fixture(scope="module")
+def night():
+    return datasets.make_soundscape(["cough"], n_events=25)
+
+
+def test_marking_that_stopped_early_is_noticed(night):
+    recording, truth = night
+    with pytest.warns(UserWarning, match=r"marking of X\[0\] seems to have stopped early"):
+        detector = EventDetector(n_steps=200).fit([recording], [truth[:5]])
+    assert metrics.event_scores([truth], detector.predict([recording]), iou=0.3).f_score > 0.95
+    assert detector.annotations_[0].unreviewed()[0][0] == truth[4].offset
+
+
+def test_reviewed_spans_are_exact_and_need_no_warning(night):
+    recording, truth = night
+    detector = EventDetector(n_steps=150).fit([recording], [Annotation(truth[:5], reviewed=[(0, truth[5].onset)])])
+    assert metrics.event_scores([truth], detector.predict([recording]), iou=0.3).f_score > 0.95
+
+
+def test_an_empty_rest_is_background_and_only_some_of_a_long_one_is_analysed(monkeypatch):
+    monkeypatch.setattr(_reading, "_MOST_FRAMES", 2500)
+    (head, _), truth = datasets.make_soundscape(["cough"])
+    room = datasets.make_background(60)[0]
+    shifted = [(onset + 60, offset + 60, label) for onset, offset, label, _ in truth]
+    detector = EventDetector(n_steps=150).fit([(np.concatenate([room, head, *[room] * 5]), RATE)], [shifted])
+    assert detector.annotations_[0].unreviewed(300) == []
+    assert 40 < 3600 * detector.held_out_hours_ < 80
+    assert f_score(detector, ["cough"]) == 1
+
+
+def test_a_warm_start_learns_from_false_alarms_alone_and_forgets_nothing(tmp_path):
+    def high_alarms(seed):
+        """Alarms a little above the taught ones, which count as another sound."""
+        sounds = [(datasets.make_sound("alarm", random_state=seed + k)[0], 18_000) for k in range(10)]
+        return datasets.make_scenes(sounds, ["other"] * 10, ROOMS, snrs=[15], random_state=seed)[0][0]
+
+    save_model(EventDetector(n_steps=300).fit(*datasets.make_clips(["alarm", "knock"])), tmp_path / "first.model")
+    detector, heard, unheard = load_model(tmp_path / "first.model"), high_alarms(100), high_alarms(200)
+    alarms, before = detector.predict([heard, unheard])
+    clips = [cut_event(heard, event, margin=0.25) for event in alarms]
+    detector.set_params(warm_start=True).fit(clips, ["background"] * len(clips))
+    assert len(detector.predict([unheard])[0]) <= len(before) / 2 > 2
+    assert f_score(detector, ["alarm", "knock"]) >= 0.9
+
+    detector.fit(*datasets.make_clips(["glass"]))
+    assert f_score(detector, ["alarm", "knock", "glass"]) >= 0.9
+
+
+@pytest.mark.filterwarnings("ignore:Few held-out")
+def test_a_model_keeps_background_only_when_it_is_to_go_on(glass_clips):
+    cold, warm = (EventDetector(n_steps=4, warm_start=flag).fit(*glass_clips) for flag in (False, True))
+    assert [len(model.memory_) for model in (cold, warm)] == [6, 12]
+    assert len(warm.fit(*glass_clips).memory_) == 12  # what is given again is not remembered twice
