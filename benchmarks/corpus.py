@@ -1,4 +1,4 @@
-"""What the scripts that reproduce the papers share: the public data, its split, their options and their tables.
+"""What the scripts share: the public data, its split, and how tables are printed.
 
 Every split is fixed by file name, and no recording gives audio to both sides. docs/papers.md describes the folder.
 """
@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from scipy import ndimage
 
 import audioverify as av
 
@@ -15,7 +16,7 @@ RATE = 16_000  # that of the babble, the lowest among the sources
 BACKGROUND_LEVEL = -40  # dB of full scale
 CLIP_LENGTH = 5  # seconds, as in ESC-10
 TEST_FOLDS = ("4", "5")
-SYSTEMS = {"preset": "Preset", "pipeline": "Default pipeline", "detector": "EventDetector"}
+SYSTEMS = {"preset": "Preset", "pipeline": "Default pipeline"}
 
 
 class Split(NamedTuple):
@@ -25,10 +26,19 @@ class Split(NamedTuple):
     test: list
 
 
-def load_sounds(corpus, name, *, snr):
-    """One class of office sound, ``snr`` dB above the backgrounds' level: half to train on, and half to test."""
-    clips = [_at_level(_read(path), BACKGROUND_LEVEL + snr) for path in _files(corpus / "office" / name)]
-    return Split(clips[: len(clips) // 2], clips[len(clips) // 2 :])
+def load_sounds(corpus, name, *, snr, rate=RATE):
+    """Ten clips of a sound to train on and ten to test, ``snr`` dB above the backgrounds' level.
+
+    A class of ESC-10 gives the loudest call of each of ten source recordings a side, or of as many as there are.
+    """
+    if (corpus / "office" / name).is_dir():
+        clips = [_read(path, rate) for path in _files(corpus / "office" / name)]
+        sides = clips[: len(clips) // 2], clips[len(clips) // 2 :]
+    else:
+        sources = {path.stem.split("-")[1]: path for path in _files(corpus / "esc10" / name)}.values()
+        paths = ([path for path in sources if path.name.startswith(TEST_FOLDS) == is_test] for is_test in (False, True))
+        sides = ([_loudest_call(_read(path, rate), rate) for path in side[:10]] for side in paths)
+    return Split(*([at_level(clip, BACKGROUND_LEVEL + snr, rate) for clip in side] for side in sides))
 
 
 def load_background(corpus, name):
@@ -39,11 +49,11 @@ def load_background(corpus, name):
         sides = [], []
         for path in _files(corpus / "esc10" / name):
             sides[path.name.startswith(TEST_FOLDS)].append(_read(path))
-    return Split(*([_at_level(clip, BACKGROUND_LEVEL) for clip in side] for side in sides))
+    return Split(*([at_level(clip, BACKGROUND_LEVEL) for clip in side] for side in sides))
 
 
 def parse_options(description):
-    """The command line. The output folder is made."""
+    """The command line of the scripts that reproduce the papers. The output folder is made."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("corpus", type=Path, help="the folder that holds office/, esc10/ and babble/")
     parser.add_argument("output", type=Path, help="the folder for the pictures")
@@ -69,6 +79,10 @@ def seconds(recording):
     return len(recording[0]) / recording[1]
 
 
+def at_level(samples, level, rate=RATE):
+    return samples * np.float32(10 ** (level / 20) / np.sqrt(np.mean(samples**2))), rate
+
+
 def _files(folder):
     paths = sorted(path for path in folder.glob("[!.]*") if path.suffix in (".flac", ".ogg", ".wav"))
     if len(paths) < 2:
@@ -76,14 +90,17 @@ def _files(folder):
     return paths
 
 
-def _read(path):
+def _read(path, rate=RATE):
     """The samples, without the digital silence that pads some clips."""
-    return np.trim_zeros(av.read_audio(path, sample_rate=RATE)[0])
+    return np.trim_zeros(av.read_audio(path, sample_rate=rate)[0])
 
 
 def _cut(samples):
     return np.array_split(samples, round(len(samples) / RATE / CLIP_LENGTH))
 
 
-def _at_level(samples, level):
-    return samples * np.float32(10 ** (level / 20) / np.sqrt(np.mean(samples**2))), RATE
+def _loudest_call(samples, rate):
+    """The stretch around the peak in which the power over 0.1 s stays within 20 dB of it."""
+    power = ndimage.uniform_filter1d(samples.astype(float) ** 2, rate // 10)
+    stretches, _ = ndimage.label(power > power.max() / 100)
+    return samples[stretches == stretches[power.argmax()]]

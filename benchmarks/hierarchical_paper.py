@@ -40,7 +40,6 @@ FIGURES = ["Accuracy", "Precision", "Recall", "Event F"]
 BUILDERS = {
     "preset": presets.ait_detector,
     "pipeline": lambda: make_pipeline(av.MFCCTransformer(), av.HierarchicalAED(), av.HangoverSmoother()),
-    "detector": lambda: av.EventDetector(),
 }
 
 
@@ -104,17 +103,12 @@ def main():
             per_site = av.PerSite(model, site_of=site_of).fit(*train)
             overall = figures(y, per_site.global_estimator_.predict(X))
             by_training += [[name, "Per site", *figures(y, per_site.predict(X))], [name, "Global", *overall]]
-            if system == "detector":
-                by_layers.append([name, "Its own", "Its own", *overall])
-            else:
-                by_layers += [[name, *row] for row in compare_layers(model, train, (X, y))]
+            by_layers += [[name, *row] for row in compare_layers(model, train, (X, y))]
             save_strip(per_site.model_for(X[0]), X[0], y[0], options.output / f"hierarchical_strip_{system}.png")
 
     print_table(
         "Layers and hangover, with global training, in %:", ["System", "Layers", "Hangover", *FIGURES], by_layers
     )
-    if "detector" in options.systems:
-        print("EventDetector is run as it comes, so it has no figures for other layers or without hangover.\n")
     print_table("Per-site against global training, in %:", ["System", "Training", *FIGURES], by_training)
 
 

@@ -21,7 +21,6 @@ WINDOW = 0.2  # seconds: the paper's clip
 BUILDERS = {
     "preset": presets.two_class_verifier,
     "pipeline": lambda: make_pipeline(av.MFCCTransformer(), av.TwoClassGMMVerifier(), av.HangoverSmoother()),
-    "detector": lambda: av.EventDetector(),
 }
 
 
@@ -37,10 +36,10 @@ class Task(NamedTuple):
 
 
 class Result(NamedTuple):
-    """What one system made of one task. Windows come as (is_target, scores), and only from verifiers."""
+    """What one system made of one task. Windows come as (is_target, scores)."""
 
-    isolated_windows: tuple | None
-    stream_windows: tuple | None
+    isolated_windows: tuple
+    stream_windows: tuple
     errors: tuple
     true: dict
     detected: dict
@@ -63,11 +62,9 @@ def evaluate(model, task):
     streams = [task.streams[snr] for snr in STREAM_SNRS]
     is_target = covered(streams, [task.truth[snr] for snr in STREAM_SNRS])
     is_accepted = covered(streams, [detected[snr] for snr in STREAM_SNRS])
-    isolated = in_streams = None
-    if hasattr(model, "steps"):
-        clips, labels = task.test
-        is_own = np.repeat(np.equal(labels, task.target), [len(window_centres(clip)) for clip in clips])
-        isolated, in_streams = (is_own, window_scores(model, clips)), (is_target, window_scores(model, streams))
+    clips, labels = task.test
+    is_own = np.repeat(np.equal(labels, task.target), [len(window_centres(clip)) for clip in clips])
+    isolated, in_streams = (is_own, window_scores(model, clips)), (is_target, window_scores(model, streams))
     durations = {snr: seconds(stream) for snr, stream in task.streams.items()}
     errors = metrics.error_rates(is_target, is_accepted, threshold=0.5)
     return Result(isolated, in_streams, errors, task.truth, detected, durations)
@@ -119,7 +116,7 @@ def print_sweep(results):
 
 
 def eer(windows):
-    return "n/a" if windows is None else percent(metrics.equal_error_rate(*windows))
+    return percent(metrics.equal_error_rate(*windows))
 
 
 def save_roc_curves(results, path):
@@ -145,13 +142,11 @@ def main():
             own[task.target, task.background] = evaluate(model, task)
             if task.background == BACKGROUNDS[0]:
                 save_strip(model, task, options.output / f"verifier_strip_{task.target}_{system}.png")
-    for system in results.keys() - {"detector"}:
+    for system in results:
         save_roc_curves(results[system], options.output / f"verifier_roc_{system}.png")
 
     print_by_background("EER in %, on isolated sounds:", results, lambda result: eer(result.isolated_windows))
     print_by_background("EER in %, in streams:", results, lambda result: eer(result.stream_windows))
-    if "detector" in results:
-        print("EventDetector decides on whole events and has no score for a window alone, so it has no EER.\n")
     print_by_background(
         "False alarms / misses in % of the windows in streams, as each system decides after training:",
         results,
