@@ -16,6 +16,7 @@ from sklearn.pipeline import make_pipeline
 import audioverify as av
 
 TASKS = [("cough", "rain"), ("knock", "babble"), ("laughter", "fire"), ("pageturn", "sea_waves"), ("keys", "rain")]
+FEW_TASKS = TASKS[:3]  # those on which EventDetector is fitted, and all that it is compared with
 N_EXAMPLES = (1, 3, 10)
 BUDGETS = (600, 120, 10)
 
@@ -41,7 +42,7 @@ def onset_f(truth, found):
 
 
 def pooled_f(models, corpus):
-    streams = [task(corpus, *pair)[3] for pair in TASKS]
+    streams = [task(corpus, *pair)[3] for pair in FEW_TASKS]
     found = [events for model, (X, _) in zip(models, streams, strict=True) for events in model.predict(X)]
     return percent(onset_f([events for _, y in streams for events in y], found))
 
@@ -61,10 +62,10 @@ def few_examples(corpus):
         "The same with `relevance=16`": verifier(av.DurationDecoder(), relevance=16),
         "`EventDetector`": av.EventDetector(progress=False),
     }
-    normal_only = [one_class().fit(task(corpus, *pair)[1]) for pair in TASKS]
+    normal_only = [one_class().fit(task(corpus, *pair)[1]) for pair in FEW_TASKS]
     rows = [["`OneClassGMMVerifier`, `DurationDecoder`", pooled_f(normal_only, corpus), "", "", ""]]
     for name, system in systems.items():
-        models = [[fitted(system, corpus, pair, count) for pair in TASKS] for count in N_EXAMPLES]
+        models = [[fitted(system, corpus, pair, count) for pair in FEW_TASKS] for count in N_EXAMPLES]
         rows.append([name, "", *(pooled_f(group, corpus) for group in models)])
     print_table("Event F in %, by the number of examples:", ["System", 0, *N_EXAMPLES], rows)
     return models[-1]
@@ -72,7 +73,7 @@ def few_examples(corpus):
 
 def estimates(corpus, detectors):
     rows = []
-    for pair, detector in zip(TASKS, detectors, strict=True):
+    for pair, detector in zip(FEW_TASKS, detectors, strict=True):
         *_, noise, (X, y) = task(corpus, *pair)
         unseen = np.concatenate([samples for samples, _ in noise]), RATE
         row = [" in ".join(pair), percent(detector.operating_point_.f_score), percent(onset_f(y, detector.predict(X)))]

@@ -2,11 +2,13 @@
 
     env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE python benchmarks/speed [GROUP ...] [--corpus FOLDER]
 
+The group "headline" has the dozen rows that matter most, and needs PyTorch for its CRNN.
 Times are the best of a few runs. Memory is the peak of Python's and NumPy's allocations.
 """
 
 import argparse
 import os
+import sys
 import tempfile
 import warnings
 from pathlib import Path
@@ -20,15 +22,13 @@ from threadpoolctl import threadpool_info
 from timing import HEADER
 
 GROUPS = {
-    "features": features.rows,
-    "mixtures": models.mixture_rows,
-    "hmms": models.hmm_rows,
-    "pipelines": pipelines.rows,
-    "search": pipelines.search_rows,
-    "parts": pipelines.part_rows,
-    "evaluation": evaluation.rows,
-    "tools": tools.rows,
-    "start": tools.start_rows,
+    "headline": [pipelines.headline_rows, tools.headline_rows, features.headline_rows, models.headline_rows],
+    "features": [features.rows],
+    "models": [models.rows],
+    "parts": [pipelines.part_rows],
+    "search": [pipelines.search_rows],
+    "evaluation": [evaluation.rows],
+    "tools": [tools.rows],
 }
 
 
@@ -37,6 +37,9 @@ def main():
     parser.add_argument("groups", nargs="*", metavar="GROUP", help=", ".join(GROUPS))
     parser.add_argument("--corpus", type=Path, help="a folder that holds esc10/<class>/*.ogg, for the search")
     args = parser.parse_args()
+    if unknown := set(args.groups) - set(GROUPS):
+        parser.error(f"there is no group {', '.join(sorted(unknown))}; choose from {', '.join(GROUPS)}.")
+    sys.path.append(str(Path(__file__).resolve().parents[1]))  # for the CRNN
     warnings.simplefilter("ignore")
     kernels = {
         f"{pool['internal_api']} ({pool.get('architecture')})"
@@ -44,9 +47,9 @@ def main():
         if pool["user_api"] == "blas"
     }
     print(f"{os.cpu_count()} cores; BLAS: {', '.join(sorted(kernels))}\n\n{HEADER}")
-    for group in args.groups or GROUPS:
+    for rows in (rows for group in args.groups or GROUPS for rows in GROUPS[group]):
         with tempfile.TemporaryDirectory() as folder:
-            for row in GROUPS[group](Path(folder), args.corpus):
+            for row in rows(Path(folder), args.corpus):
                 print(row, flush=True)
 
 

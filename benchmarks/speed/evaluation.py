@@ -29,7 +29,7 @@ def scenes(n_recordings):
     return true, found, tables
 
 
-def ranking_rows(n_recordings, with_peers):
+def ranking_rows(n_recordings):
     true, found, tables = scenes(n_recordings)
     durations, size = dict.fromkeys(true, SECONDS), f"{n_recordings * SECONDS:,} events against as many"
 
@@ -43,18 +43,17 @@ def ranking_rows(n_recordings, with_peers):
         ("psds", lambda: metrics.psds(true, found, durations=durations), their_psds),
         ("average_precision", lambda: metrics.average_precision(true, found), their_curve),
     ):
-        yield row(f"`{name}`, {size}", ours, {"sed_scores_eval, from frames": theirs} if with_peers else None)
+        yield row(f"`{name}`, {size}", ours, {"sed_scores_eval, from frames": theirs})
 
 
-def draw_strip(model, path, **options):
-    figure = plots.StripDisplay.from_estimator(model, path, **options).figure_
+def draw_strip(model, path):
+    figure = plots.StripDisplay.from_estimator(model, path).figure_
     figure.canvas.draw()
     plt.close(figure)
 
 
 def rows(folder, corpus):
-    yield from ranking_rows(50, with_peers=True)
-    yield from ranking_rows(1000, with_peers=False)
+    yield from ranking_rows(50)
 
     plt.switch_backend("agg")
     model, path = presets.two_class_verifier().fit(*datasets.make_clips(["glass"])), folder / "hour.wav"
@@ -62,4 +61,3 @@ def rows(folder, corpus):
     yield row(
         "`StripDisplay` of an hour", lambda: draw_strip(model, path), {"`predict`": lambda: model.predict([path])}
     )
-    yield row("The same with its spectrogram", lambda: draw_strip(model, path, spectrogram=True))

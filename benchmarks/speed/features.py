@@ -12,12 +12,10 @@ from timing import audio, on_two_threads, row
 from audioverify import MFCCTransformer, read_audio
 
 HALVES = np.float32([0.5, 0.5])
-SETTINGS = {"25/10 ms": (16_000, 400, 160), "the verifier's": (16_000, 320, 320), "the detector's": (22_050, 2048, 512)}
 
 
-def transformer(rate, length=400, hop=160):
-    settings = {"frame_length": length / rate, "hop_length": hop / rate, "n_mfcc": 13, "deltas": 0}
-    return MFCCTransformer(sample_rate=rate, **settings).fit([(np.zeros(rate), rate)])
+def transformer():
+    return MFCCTransformer(sample_rate=16_000, n_mfcc=13, deltas=0).fit([(np.zeros(16_000), 16_000)])
 
 
 def fft_length(length):
@@ -29,43 +27,36 @@ def with_librosa(samples, rate=16_000, length=400, hop=160):
     return librosa.feature.mfcc(y=samples, sr=rate, n_mfcc=13, n_mels=26, **framing)
 
 
-def with_psf(samples, rate=16_000, length=400, hop=160):
-    return psf.mfcc(samples, rate, length / rate, hop / rate, nfft=fft_length(length))
+def with_psf(samples):
+    return psf.mfcc(samples, 16_000, 0.025, 0.01, nfft=512)
 
 
-def bare_ffts(n_frames, n_fft):
-    """As many transforms, of one block that stays in the cache, on both cores."""
-    block = np.ones((2**17 // n_fft, n_fft), np.float32)
-    on_two_threads(lambda _: all(scipy.fft.rfft(block).size for _ in range(n_frames // len(block) // 2)), range(2))
-
-
-def long_rows(name, rate, length, hop):
-    samples, ours = audio(1200, rate), transformer(rate, length, hop)
+def headline_rows(folder, corpus):
+    samples, ours = audio(1200), transformer()
 
     def librosa_on_two_cores():
         with scipy.fft.set_workers(2):
-            with_librosa(samples, rate, length, hop)
+            with_librosa(samples)
 
-    for peers in [
-        {"librosa": lambda: with_librosa(samples, rate, length, hop), "librosa, 2 FFT workers": librosa_on_two_cores},
-        {"python_speech_features": lambda: with_psf(samples, rate, length, hop)},
-        {"SciPy's FFTs alone": lambda: bare_ffts(len(samples) // hop, fft_length(length))},
-    ]:
-        yield row(f"MFCCs of 20 minutes, {name} frames", lambda: ours.transform([(samples, rate)]), peers)
+    peers = {"librosa": lambda: with_librosa(samples), "librosa, 2 FFT workers": librosa_on_two_cores}
+    yield row("MFCCs of 20 minutes", lambda: ours.transform([(samples, 16_000)]), peers)
 
+    paths = [folder / f"{index}.wav" for index in range(3000)]
+    for path, clip in zip(paths, np.split(audio(1500), len(paths)), strict=True):
+        soundfile.write(path, clip, 16_000)
 
-def for_each(extract, items):
-    """The peers on one thread and on two."""
-    return {
-        "librosa": lambda: [with_librosa(extract(item)) for item in items],
-        "librosa, 2 threads": lambda: on_two_threads(lambda item: with_librosa(extract(item)), items),
-        "python_speech_features": lambda: [with_psf(extract(item)) for item in items],
-        "python_speech_features, 2 threads": lambda: on_two_threads(lambda item: with_psf(extract(item)), items),
+    def theirs(path):
+        return with_psf(soundfile.read(path, dtype="float32")[0])
+
+    peers = {
+        "python_speech_features": lambda: list(map(theirs, paths)),
+        "python_speech_features, 2 threads": lambda: on_two_threads(theirs, paths),
     }
+    yield row("MFCCs of 3,000 half-second WAV files", lambda: ours.transform(paths), peers)
 
 
-def reading_rows(folder):
-    for suffix in ("wav", "flac", "ogg", "mp3"):
+def rows(folder, corpus):
+    for suffix in ("wav", "flac", "mp3"):
         path = folder / f"reading.{suffix}"
         with soundfile.SoundFile(path, "w", 44_100, 2) as file:
             for second in np.split(audio(120, 44_100), 120):
@@ -73,31 +64,8 @@ def reading_rows(folder):
         peers = {"soundfile, then the mean": lambda path=path: soundfile.read(path, dtype="float32")[0] @ HALVES}
         yield row(f"Reading 2 minutes of stereo {suffix.upper()} as one channel", partial(read_audio, path), peers)
 
-
-def rows(folder, corpus):
-    yield from reading_rows(folder)
-    for name, settings in SETTINGS.items():
-        yield from long_rows(name, *settings)
-
-    ours, clips = transformer(16_000), np.split(audio(1500), 3000)
-    recordings = [(clip, 16_000) for clip in clips]
-    yield row("MFCCs of 3,000 half-second arrays", lambda: ours.transform(recordings), for_each(np.asarray, clips))
-
-    paths = [folder / f"{index}.wav" for index in range(len(clips))]
-    for path, clip in zip(paths, clips, strict=True):
-        soundfile.write(path, clip, 16_000)
-    peers = for_each(lambda path: soundfile.read(path, dtype="float32")[0], paths)
-    yield row("MFCCs of 3,000 half-second WAV files", lambda: ours.transform(paths), peers)
-
+    ours = transformer()
     stereo = folder / "stereo.wav"
     soundfile.write(stereo, np.column_stack([audio(600, 44_100)] * 2), 44_100)
     peers = {"librosa": lambda: with_librosa(librosa.load(stereo, sr=16_000)[0])}
     yield row("MFCCs of 10 minutes of 44.1 kHz stereo WAV, resampled", lambda: ours.transform([stereo]), peers)
-
-    coded = [folder / f"{index}.ogg" for index in range(100)]
-    for path, clip in zip(coded, np.split(audio(500), 100), strict=True):
-        soundfile.write(path, clip, 16_000)
-    peers = {
-        "floor: decoding, 2 threads": lambda: on_two_threads(lambda path: soundfile.read(path, dtype="float32"), coded)
-    }
-    yield row("MFCCs of 100 Ogg files of 5 s", lambda: ours.transform(coded), peers)

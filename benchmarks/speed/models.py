@@ -8,39 +8,16 @@ from sklearn.mixture import GaussianMixture
 from timing import audio, row
 
 from audioverify import BakisHMMClassifier, MFCCTransformer, TwoClassGMMVerifier
-from audioverify.models import Training, feature_variances, fit_mixture, maximise
 
 N_STATES, N_ITER = 5, 5
 
 
 def cepstra(n_frames):
-    values = MFCCTransformer(n_mfcc=13).fit_transform([(audio(min(n_frames, 400_000) / 100 + 1), 16_000)])[0].values
+    values = MFCCTransformer(n_mfcc=13).fit_transform([(audio(n_frames / 100 + 1), 16_000)])[0].values
     values = np.resize(values, (n_frames, values.shape[1]))
     return values + 0.05 * values[:9000].std(axis=0) * np.random.default_rng(0).standard_normal(
         values.shape, np.float32
     )
-
-
-def engine_rows(values, size):
-    training = Training(False, feature_variances(values), 1e-3, 100, 1e-3)
-    ours = fit_mixture(values, size, training, seed=0).model
-    start = {"weights_init": ours.weights, "means_init": ours.means, "precisions_init": 1 / ours.covariances}
-    peers = {}
-    for dtype in ("float32", "float64"):
-        peer = GaussianMixture(size, covariance_type="diag", max_iter=N_ITER, tol=0, warm_start=True, **start)
-        peers[f"GaussianMixture, {dtype}"] = peer.fit(values.astype(dtype)), values.astype(dtype)
-
-    def iterate():
-        mixture = ours
-        for _ in range(N_ITER):
-            mixture = maximise(mixture.expect(values)[0], mixture, training.floor)
-
-    error = np.abs(ours.log_densities(values) - ours.log_densities(values.astype(float))).max()
-    name = f"200,000 frames, {size} diagonal Gaussians"
-    scoring = {key: lambda pair=pair: pair[0].score_samples(pair[1]) for key, pair in peers.items()}
-    yield row(f"Scoring {name} (within {error:.0e} of float64)", lambda: ours.log_densities(values), scoring)
-    fitting = {key: lambda pair=pair: pair[0].fit(pair[1]) for key, pair in peers.items()}
-    yield row(f"An EM iteration, {name}", iterate, fitting, per=N_ITER)
 
 
 def fit_row(n_frames, size):
@@ -67,18 +44,10 @@ def verifier_row():
     ours = TwoClassGMMVerifier(n_components=16, threshold=0).fit(X, y)
     peers = [GaussianMixture(16, covariance_type="diag", random_state=0).fit(values[at::20]) for at in (0, 1)]
     return row(
-        "Verifier scores, 600 x 200 frames of 13 float64, 2 x 16 Gaussians",
+        "`TwoClassGMMVerifier.score_samples`, 600 x 200 frames of 13 float64, 2 x 16 Gaussians",
         lambda: ours.score_samples(X),
         {"GaussianMixture": lambda: peers[1].score_samples(values) - peers[0].score_samples(values)},
     )
-
-
-def mixture_rows(folder, corpus):
-    yield verifier_row()
-    for size in (16, 64):
-        yield from engine_rows(cepstra(200_000), size)
-    for n_frames, size in [(1000, 4), (50_000, 16), (2_000_000, 16)]:
-        yield fit_row(n_frames, size)
 
 
 def left_right(kind, n_components, implementation, start):
@@ -102,6 +71,7 @@ def left_right(kind, n_components, implementation, start):
 
 
 def classifier_rows(shape, n_sequences, length, kind, n_components, values=None):
+    """The row for `predict`, then that for `fit`."""
     values = cepstra(n_sequences * length) if values is None else values
     X, y = np.split(values, n_sequences), np.arange(n_sequences) * 2 // n_sequences
     ours = BakisHMMClassifier(
@@ -123,14 +93,18 @@ def classifier_rows(shape, n_sequences, length, kind, n_components, values=None)
         except ValueError:  # scaling underflows on some data
             continue
         fits[f"hmmlearn, {implementation}"], predictions[f"hmmlearn, {implementation}"] = fit, predict
-    name = f"{shape}, {n_components} {kind} per state"
-    yield row(f"HMM fit of {N_ITER} iterations, {name}", lambda: ours.fit(X, y), fits)
-    yield row(f"HMM classification, {name}", lambda: ours.predict(X), predictions)
+    name = f"{shape}, {N_STATES} states of {n_components} {kind}"
+    yield row(f"`BakisHMMClassifier.predict`, {name}", lambda: ours.predict(X), predictions)
+    yield row(f"`BakisHMMClassifier.fit` of {N_ITER} iterations, {name}", lambda: ours.fit(X, y), fits)
 
 
-def hmm_rows(folder, corpus):
+def headline_rows(folder, corpus):
+    yield verifier_row()
     narrow = cepstra(600 * 200)[:, :13].astype(float)
-    yield from classifier_rows("600 x 200 frames of 13 float64", 600, 200, "diag", 1, narrow)
-    for shape in [("1,000 x 50 frames", 1000, 50), ("4 x 30,000 frames", 4, 30_000)]:
-        for kind, n_components in [("diag", 1), ("full", 1), ("diag", 4)]:
-            yield from classifier_rows(*shape, kind, n_components)
+    yield next(classifier_rows("600 x 200 frames of 13 float64", 600, 200, "diag", 1, narrow))
+
+
+def rows(folder, corpus):
+    yield fit_row(50_000, 16)
+    for kind, n_components in [("diag", 1), ("full", 1), ("diag", 4)]:
+        yield from classifier_rows("1,000 x 50 frames", 1000, 50, kind, n_components)

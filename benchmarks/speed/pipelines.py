@@ -8,15 +8,16 @@ import numpy as np
 import python_speech_features as psf
 import scipy.fft
 import soundfile
-from features import bare_ffts, with_librosa, with_psf
+from features import with_librosa, with_psf
 from scipy.ndimage import uniform_filter1d
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.linear_model import LogisticRegression
 from sklearn.mixture import GaussianMixture
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from timing import audio, on_two_threads, row
+from timing import audio, cpu_seconds, on_two_threads, paired_row, row
+from tools import command_row
 
 import audioverify as av
 from audioverify import datasets, presets
@@ -44,59 +45,43 @@ class GluedVerifier(ClassifierMixin, BaseEstimator):
         return np.array([self.ratios(frames).mean() for frames in X])
 
 
-def rows(folder, corpus):
+def headline_rows(folder, corpus):
+    from peers import CRNN
+
     clips, labels = datasets.make_clips(["glass"])
-    ours = make_pipeline(av.MFCCTransformer(n_mfcc=13), av.TwoClassGMMVerifier(), av.HangoverSmoother()).fit(
-        clips, labels
-    )
+    detector = av.EventDetector(progress=False)
+    av.EventDetector(n_steps=9, progress=False).fit(clips, labels)  # each side first loads what it needs
+    CRNN(n_steps=9).fit(clips, labels)
+    own, theirs = (cpu_seconds(lambda model=model: model.fit(clips, labels)) for model in (detector, CRNN()))
+    yield paired_row("`EventDetector.fit` on one class, in CPU time", own, "a small CRNN in PyTorch", theirs)
+
+    verifier = make_pipeline(av.MFCCTransformer(n_mfcc=13), av.TwoClassGMMVerifier(), av.HangoverSmoother())
+    verifier.fit(clips, labels)
     glued = GluedVerifier().fit([with_deltas(with_librosa(samples)) for samples, _ in clips], labels)
-    hour = folder / "hour.wav"
+    hour, blocks = folder / "hour.wav", np.split(audio(30), 300)
     soundfile.write(hour, audio(3600), 16_000)
 
-    def glued_events():
+    def glued_hour():
         with scipy.fft.set_workers(2):
             ratios = glued.ratios(with_deltas(with_librosa(soundfile.read(hour, dtype="float32")[0])))
         return np.flatnonzero(np.diff(uniform_filter1d(ratios, 20) > 0))
 
-    def floor():
-        bare_ffts(sum(len(block) for block in soundfile.blocks(hour, 2**20, dtype="int16")) // 160, 512)
-
-    for peers in ({"librosa, GaussianMixture": glued_events}, {"floor: reading, bare FFTs": floor}):
-        yield row("An hour of 16 kHz WAV to events", lambda: ours.predict([hour]), peers)
-
-    def glued_clip(samples):
+    def glued_block(samples):
         cepstra = with_psf(samples)
         slopes = psf.delta(cepstra, 3)
         return glued.ratios(np.hstack([cepstra, slopes, psf.delta(slopes, 3)])).mean()
 
-    clip, classifier = audio(1), ours[:-1]
-    peers = {
-        "librosa, GaussianMixture": lambda: glued.ratios(with_deltas(with_librosa(clip))).mean(),
-        "python_speech_features, GaussianMixture": lambda: glued_clip(clip),
-    }
-    yield row("`predict` on one clip of 1 s", lambda: classifier.predict([(clip, 16_000)]), peers)
-
-    def live(model):
-        stream = av.EventStream(model, 16_000)
+    def live():
+        stream = av.EventStream(detector, 16_000)
         return [stream.push(block) for block in blocks]
 
-    blocks = np.split(audio(30), 300)
-    glued_live = {"python_speech_features, GaussianMixture": lambda: [glued_clip(block) for block in blocks]}
-    yield row("A 100 ms block through `EventStream`", lambda: live(ours), glued_live, per=len(blocks))
-
-    scene, events = datasets.make_soundscape(["alarm", "cough", "glass", "knock", "rattle"], n_events=8)
-    paper, samples = presets.ait_detector().fit([scene], [events]), (audio(3600, 22_050), 22_050)
-    peers = {"floor: its own features": lambda: paper[0].transform([samples])}
-    yield row("An hour through `presets.ait_detector()`, 5 classes", lambda: paper.predict([samples]), peers)
-    many = make_pipeline(av.MFCCTransformer(), av.HierarchicalAED()).fit([scene], [events])
-    yield row("An hour through `HierarchicalAED`, 5 classes", lambda: many.predict([hour]))
-
-    detector = av.EventDetector(progress=False).fit(clips, labels)
-    yield row("`EventDetector.fit`, 10 clips and 40 s of background", lambda: clone(detector).fit(clips, labels))
-    glued_hour = {"librosa, GaussianMixture": glued_events}
-    yield row("An hour through `EventDetector`", lambda: detector.predict([hour]), glued_hour)
-    name = "A 100 ms block through `EventStream` on `EventDetector`"
-    yield row(name, lambda: live(detector), glued_live, per=len(blocks))
+    peers = {"librosa, GaussianMixture": glued_hour}
+    yield row("An hour of 16 kHz WAV through `EventDetector`", lambda: detector.predict([hour]), peers)
+    yield row("The same through the Gaussian verifier", lambda: verifier.predict([hour]), peers)
+    peers = {"python_speech_features, GaussianMixture": lambda: list(map(glued_block, blocks))}
+    yield row("A 100 ms live block on `EventDetector`", live, peers, per=len(blocks))
+    av.save_model(detector, folder / "model")
+    yield command_row(folder / "model", hour)
 
 
 def part_rows(folder, corpus):
@@ -151,11 +136,9 @@ def search_rows(folder, corpus):
     paths = sorted((corpus / "esc10").glob("*/*.ogg"))
     y, grid = [path.parent.name == "dog" for path in paths], {"n_components": [2, 4, 8, 16, 32]}
 
-    def ours(n_jobs=None):
+    def ours():
         features = av.MFCCTransformer(n_mfcc=13).fit_transform(paths)
-        search = GridSearchCV(
-            av.TwoClassGMMVerifier(threshold=0), grid, scoring=av.eer_scorer, refit=False, n_jobs=n_jobs
-        )
+        search = GridSearchCV(av.TwoClassGMMVerifier(threshold=0), grid, scoring=av.eer_scorer, refit=False, n_jobs=2)
         av.TwoClassGMMVerifier(**search.fit(features, y).best_params_).fit(features, y)
 
     def glued():
@@ -165,5 +148,4 @@ def search_rows(folder, corpus):
         GridSearchCV(GluedVerifier(), grid, scoring=av.eer_scorer, cv=5, n_jobs=2).fit(features, y)
 
     name = "`GridSearchCV(n_jobs=2)`, 5 mixture counts x 5 folds, 400 ESC-10 files"
-    yield row(name, lambda: ours(2), {"librosa, GaussianMixture, `n_jobs=2`": glued}, memory=False)
-    yield row(name, lambda: ours(2), {"itself, `n_jobs=1`": ours}, memory=False)
+    yield row(name, ours, {"librosa, GaussianMixture, `n_jobs=2`": glued}, memory=False)

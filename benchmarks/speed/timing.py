@@ -48,6 +48,19 @@ def row(name, ours, peers=None, per=1, memory=True):
     return "| " + " | ".join([name() if callable(name) else name, *cells]) + " |"
 
 
+def paired_row(name, own, peer, theirs):
+    """A line of the table for two times that were measured in another way."""
+    return f"| {name} | {readable(own)} | | {peer} | {readable(theirs)} | | {theirs / own:.2f} |"
+
+
+def cpu_seconds(work):
+    """The CPU time of one run on one thread."""
+    with threadpool_limits(1):
+        start = time.process_time()
+        work()
+        return time.process_time() - start
+
+
 def on_two_threads(function, items):
     with threadpool_limits(1), ThreadPoolExecutor(2) as pool:
         return list(pool.map(function, items))
