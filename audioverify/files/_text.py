@@ -10,6 +10,8 @@ from ..core.tables import RowError
 
 MAX_BYTES = 64_000_000
 
+_CELL_ENDS = bytes.maketrans(b"\t\r,;", b"\n\n\n\n")  # none is part of a character in any code page
+
 
 def read_text(path: Path, encoding: str | None) -> str:
     """The text of a file, with one kind of line end."""
@@ -22,7 +24,7 @@ def read_text(path: Path, encoding: str | None) -> str:
     name = (
         encoding
         or chardet.detect(
-            data,
+            _telling_cells(data),
             encoding_era=chardet.EncodingEra.MODERN_WEB,
             exclude_encodings=["cp874", "tis-620"],  # Thai, for which it takes a lone accent, as in café
             max_bytes=MAX_BYTES,
@@ -40,6 +42,14 @@ def read_text(path: Path, encoding: str | None) -> str:
         )
     text = text.removeprefix("\ufeff")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def _telling_cells(data: bytes) -> bytes:
+    """Each cell that is not ASCII, once. Times and repeated labels would outweigh the few letters that tell."""
+    if b"\0" in data:  # UTF-16 cannot be cut at single bytes
+        return data
+    cells = [] if data.isascii() else data.translate(_CELL_ENDS).split(b"\n")
+    return b"\n".join(dict.fromkeys([cell for cell in cells if not cell.isascii()]))
 
 
 def numbered_lines(text: str) -> Iterator[tuple[int, int, str]]:

@@ -117,6 +117,20 @@ def test_labels_as_windows_saves_them(saved, label, encoding):
     assert read_events(saved(f"0.5\t1.0\t{label}\r\n", encoding)) == [Event(0.5, 1, label)]
 
 
+@pytest.mark.parametrize(
+    ("label", "encoding"),
+    [
+        *((label, "cp1252") for label in ("año", "Tür zu", "Möwe", "café", "caffè", "cœur")),
+        *[("žaba", "cp1250"), ("сова", "cp1251"), ("敲门", "gbk"), ("ウグイス", "cp932"), ("새소리", "cp949")],
+        *[("é", "utf-8"), ("犬", "utf-8"), ("犬", "utf-16"), ("犬", "utf-16-le")],
+    ],
+)
+@pytest.mark.parametrize("n_rows", [1, 30])
+def test_times_and_repeats_do_not_sway_the_encoding(saved, label, encoding, n_rows):
+    text = "onset;offset;label\r\n" + "".join(f"{row},25;{row},75;{label}\r\n" for row in range(n_rows))
+    assert [event.label for event in read_events(saved(text, encoding))] == [label] * n_rows
+
+
 @pytest.mark.parametrize("encoding", [None, "utf-8", "utf-8-sig"])
 @pytest.mark.parametrize("text", ["# by ear\n0,1,żuraw", "./a.wav,0,1,żuraw"])
 def test_a_byte_order_mark_is_no_text(saved, text, encoding):
