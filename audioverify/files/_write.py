@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from ..core import Event, as_events
-from ..labels import table_items
+from ..labels import Annotation, table_items
 from ._atomic import atomic_write
 from ._names import recordings_beside
-from ._writer import EventWriter
+from ._writer import EventWriter, unreviewed_spans
 
 _SUFFIXES = {
     ".selections.txt": "raven",
@@ -36,7 +36,8 @@ def write_events(
 
     Parameters
     ----------
-    events : list of Event or of tuple, or data frame
+    events : list of Event or of tuple, Annotation, or data frame
+        CSV, TSV and JSON Lines keep the time that an annotation leaves unreviewed. The others warn that it is lost.
     path : path
     format : {"audacity", "raven", "csv", "tsv", "jsonl", "dcase"}, optional
         By default :func:`format_of` the path. Audacity's has no scores, and DCASE's neither scores nor bands.
@@ -55,8 +56,8 @@ def write_events(
     ...     path.read_text().split()
     ['onset,offset,label,score', '0.5,1.0,knock,']
     """
-    events = as_events(events)
-    if recording is None and (date_time or (format or format_of(path)) == "raven"):
+    events = _checked(events, "events")
+    if recording is None and (date_time or isinstance(events, Annotation) or (format or format_of(path)) == "raven"):
         recording = next(iter(recordings_beside(Path(path).expanduser())), None)
     _write({recording: events}, path, format, by_recording=False, date_time=date_time)
 
@@ -89,7 +90,7 @@ def write_events_by_recording(
         events = table_items(events, "events")
     if not isinstance(events, Mapping):
         raise ValueError("events must be a dict by recording, such as dict(zip(paths, model.predict(paths))).")
-    events = {recording: as_events(found, str(recording)) for recording, found in events.items()}
+    events = {recording: _checked(found, str(recording)) for recording, found in events.items()}
     _write(events, path, format, by_recording=True, date_time=date_time)
 
 
@@ -107,10 +108,16 @@ def format_of(path: str | os.PathLike) -> str:
     raise ValueError(f"The name {path} tells no format. End it in one of {', '.join(_SUFFIXES)}, or give the format.")
 
 
-def _write(events: dict[Any, list[Event]], path: str | os.PathLike, format: str | None, **options: Any) -> None:
+def _checked(events: Any, name: str) -> list[Event] | Annotation:
+    checked = as_events(events, name)
+    return Annotation(events) if unreviewed_spans(events, None) else checked
+
+
+def _write(events: dict[Any, Any], path: str | os.PathLike, format: str | None, **options: Any) -> None:
     text = io.StringIO()
     bands = any(event.band for found in events.values() for event in found)
-    writer = EventWriter(text, format=format or format_of(path), bands=bands, **options)
+    unreviewed = any(unreviewed_spans(found, recording) for recording, found in events.items())
+    writer = EventWriter(text, format=format or format_of(path), bands=bands, unreviewed=unreviewed, **options)
     for recording, found in events.items():
         writer.write_recording(recording, found)
     with atomic_write(path) as file:

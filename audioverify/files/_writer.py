@@ -22,10 +22,12 @@ import numpy as np
 from .. import audio
 from ..core import Event, as_event, as_events, check_choice, plain_label
 from ..core.tables import WHOLE_BAND, guard
+from ..labels import ROUNDING, Annotation, Span
 
 FORMATS = ("audacity", "raven", "csv", "tsv", "jsonl", "dcase")
 
 _BAND = ["low_freq", "high_freq"]
+_UNREVIEWED = ["unreviewed_from", "unreviewed_to"]
 _RAVEN_NAMES = {
     "selection": "Selection",
     "view": "View",
@@ -52,6 +54,9 @@ class EventWriter:
     bands : bool, default=False
         Whether CSV and TSV get the columns ``low_freq`` and ``high_freq``. Audacity's and Raven's formats and JSON
         Lines always keep bands, and DCASE's cannot.
+    unreviewed : bool, default=False
+        Whether CSV and TSV get the columns ``unreviewed_from`` and ``unreviewed_to``, for the time that an
+        :class:`Annotation` leaves unknown. JSON Lines always keeps that time, and the other formats cannot.
     date_time : bool, default=False
         Whether to add the date and time of each onset, from the start that the recording's metadata or name gives.
         The formats of Audacity and DCASE have no place for it.
@@ -74,6 +79,7 @@ class EventWriter:
         format: str = "csv",
         by_recording: bool = False,
         bands: bool = False,
+        unreviewed: bool = False,
         date_time: bool = False,
         sample_rate: int | None = None,
     ) -> None:
@@ -89,7 +95,7 @@ class EventWriter:
         self._fields = ["recording"] * by_recording + ["onset", "offset", "label"]
         if format not in ("audacity", "dcase"):
             self._fields = list(_RAVEN_NAMES) if format == "raven" else [*self._fields, "score", *_BAND * bands]
-            self._fields += ["date_time"] * date_time
+            self._fields += ["date_time"] * date_time + _UNREVIEWED * (unreviewed and format != "raven")
         if format in ("raven", "csv", "tsv"):
             names = _RAVEN_NAMES | {"date_time": "Date Time"} if format == "raven" else {}
             self._send([[names.get(field, field) for field in self._fields]])
@@ -105,7 +111,21 @@ class EventWriter:
     def write_recording(self, recording: str | os.PathLike | None, events: Any) -> None:
         """Write all events of a recording at once, or with ``by_recording`` its name alone if it has none."""
         described = [self._values(event, recording) for event in as_events(events, str(recording or "events"))]
+        described += self._unreviewed(recording, unreviewed_spans(events, recording))
         self._send(row for values in described or [{}] * self._by_recording for row in self._rows(recording, values))
+
+    def _unreviewed(self, recording: str | os.PathLike | None, spans: list[Span]) -> list[dict[str, Any]]:
+        """The values of a row for each span. One that lasts to the end of the recording has no second value."""
+        if self._format == "jsonl" or _UNREVIEWED[0] in self._fields:
+            return [dict(zip(_UNREVIEWED, filter(math.isfinite, span), strict=False)) for span in spans]
+        if spans:
+            warnings.warn(
+                f"{recording or 'The recording'} is not reviewed from {spans[0][0]:g} s, which this {self._format} "
+                "table cannot say: read back, that time will count as background. To keep it, use write_events with "
+                "csv, tsv or jsonl. To write the events alone, pass annotation.events.",
+                stacklevel=5,
+            )
+        return []
 
     def _values(self, event: Event, recording: str | os.PathLike | None) -> dict[str, Any]:
         if recording != self._recording.path:
@@ -157,6 +177,16 @@ class EventWriter:
             text.writelines("\t".join(cells) + "\n" for cells in rows)
         self._stream.write(text.getvalue())
         self._stream.flush()
+
+
+def unreviewed_spans(events: Any, recording: str | os.PathLike | None) -> list[Span]:
+    """The time that an annotation or a data frame leaves unknown, without what lies past the recording's end."""
+    spans = Annotation(events).unreviewed() if isinstance(events, Annotation) or hasattr(events, "columns") else []
+    end = math.inf
+    if spans and recording is not None:
+        with contextlib.suppress(OSError, ValueError):  # a name need not be that of a file
+            end = audio.duration(Path(str(recording)))
+    return [span for span in spans if span[0] < end - ROUNDING]
 
 
 @dataclass

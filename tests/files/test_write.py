@@ -23,6 +23,7 @@ from audioverify.files import (
     write_events,
     write_events_by_recording,
 )
+from audioverify.labels import Annotation
 
 texts = st.text(st.sampled_from("=+-@'\",;|#\\{ 1.") | st.characters(exclude_categories=["C"]), min_size=1, max_size=6)
 names = texts.map(lambda text: " ".join(unicodedata.normalize("NFC", text).split())).filter(bool)
@@ -178,3 +179,44 @@ def test_links_modes_and_pipes_survive(tmp_path):
     with os.fdopen(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)) as reader:
         write_events([(0, 1, "a")], pipe)
         assert reader.read() == "0.0\t1.0\ta\n"
+
+
+PARTLY_REVIEWED = Annotation([(1.0, 2.0, "owl"), (70.0, 71.0, "owl")], reviewed=[(0.5, 10), (20, 63.2)])
+
+
+@pytest.mark.parametrize("suffix", ["csv", "tsv", "jsonl"])
+@pytest.mark.parametrize("annotation", [PARTLY_REVIEWED, Annotation([], [(0, 5)]), Annotation([], [])])
+def test_unreviewed_time_reads_back(tmp_path, suffix, annotation):
+    path = tmp_path / f"night.{suffix}"
+    write_events(annotation, path)
+    assert read_events(path) == annotation
+    many = {"a.wav": annotation, "b.wav": []}
+    for recordings in (many, many | {"c.wav": [Event(1, 2, "frog")]}):
+        write_events_by_recording(recordings, path)
+        assert read_events_by_recording(path) == recordings
+
+
+def test_unreviewed_time_survives_a_data_frame(tmp_path):
+    write_events(PARTLY_REVIEWED, tmp_path / "a.csv")
+    write_events(pd.read_csv(tmp_path / "a.csv"), tmp_path / "b.csv")
+    assert read_events(tmp_path / "b.csv") == PARTLY_REVIEWED
+
+
+@pytest.mark.parametrize("suffix", ["txt", "selections.txt", "ann"])
+def test_a_format_that_cannot_keep_unreviewed_time_says_so(tmp_path, suffix):
+    with pytest.warns(UserWarning, match="not reviewed from 0 s.*count as background"):
+        write_events(PARTLY_REVIEWED, tmp_path / f"night.{suffix}")
+    assert read_events(tmp_path / f"night.{suffix}") == PARTLY_REVIEWED.events
+
+
+def test_time_past_the_end_of_the_recording_is_not_unreviewed(tmp_path):
+    soundfile.write(tmp_path / "night.wav", np.zeros(8000), 8000)
+    write_events(Annotation([(0.25, 0.5, "owl")], reviewed=[(0, 1)]), tmp_path / "night.csv")
+    assert read_events(tmp_path / "night.csv") == [Event(0.25, 0.5, "owl")]
+
+
+@pytest.mark.parametrize("cells", ["5,4", ",4", "-1,"])
+def test_wrong_unreviewed_time_is_refused(tmp_path, cells):
+    (tmp_path / "a.csv").write_text(f"onset,offset,label,unreviewed_from,unreviewed_to\n,,,{cells}\n")
+    with pytest.raises(ValueError, match="row 2: its unreviewed time"):
+        read_events(tmp_path / "a.csv")

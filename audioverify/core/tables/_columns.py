@@ -26,6 +26,8 @@ _FIELDS: dict[str, tuple[str, dict[str, Fraction]]] = {
     "offset": ("offset eventoffset offsettime endtime stoptime end stop tend tmax to", TIME_UNITS),
     "duration": ("duration deltatime length dur", TIME_UNITS),
     "file offset": ("fileoffset", TIME_UNITS),
+    "unreviewed from": ("unreviewedfrom", TIME_UNITS),
+    "unreviewed to": ("unreviewedto", TIME_UNITS),
     "low": ("lowfreq lowfrequency freqlow lowf minfreq minfrequency freqmin fmin low", FREQUENCY_UNITS),
     "high": ("highfreq highfrequency freqhigh highf maxfreq maxfrequency freqmax fmax high", FREQUENCY_UNITS),
     "label": (

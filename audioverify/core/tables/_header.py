@@ -33,7 +33,7 @@ def read_header(table: Table, label_column: str | None) -> tuple[Table, Columns]
     table, columns = _with_units(table, columns)
     if "recording" not in columns:
         columns |= _recording_by_content(table, columns)
-    if not (_has_times(table, columns) or _labels_recordings(table, columns)):
+    if not (_has_times(table, columns) or _labels_recordings(table, columns) or "unreviewed from" in columns):
         kind = "keys" if table.verbatim else "columns"
         cause = f"it needs the {kind} onset, offset and label, with times in seconds, got {table.names}."
         raise RowError(table.header_row, cause)

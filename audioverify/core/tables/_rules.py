@@ -25,7 +25,7 @@ class Marks:
 
     events: list[Event] = dataclasses.field(default_factory=list)
     rows: Any = ()  # the row number of each event
-    unknown: list[tuple[float, float]] = dataclasses.field(default_factory=list)  # spans that nobody could judge
+    unknown: list[tuple[float, float]] = dataclasses.field(default_factory=list)  # spans that were not reviewed
     tags: set[Label] = dataclasses.field(default_factory=set)  # labels without times
 
 
@@ -36,6 +36,8 @@ def read_table(table: Table, label_column: str | None = None, default_label: Lab
         return {}
     names = _recordings(table, columns)
     marks = {name: Marks() for name in dict.fromkeys(names) if name}
+    if "unreviewed from" in columns:
+        table = _take_unreviewed(marks, table, columns, names)
     if "onset" not in columns:
         _add_tags(marks, table, columns, names, default_label)
         return marks
@@ -47,7 +49,7 @@ def read_table(table: Table, label_column: str | None = None, default_label: Lab
     if len(rows) and not marks:
         marks[""] = Marks()
 
-    if verdicts := _verdicts(table, columns):
+    if verdicts := _class_columns(table, columns):
         for row in rows.tolist():
             if any(cells[row] == "UNK" for cells in verdicts.values()):
                 marks[names[row]].unknown.append((float(onset[row]), float(offset[row])))
@@ -61,7 +63,7 @@ def read_table(table: Table, label_column: str | None = None, default_label: Lab
     fields = zip(onset[rows].tolist(), offset[rows].tolist(), labels, _scores(table, columns, rows), strict=False)
     events: list[Any] = list(map(tuple.__new__, repeat(Event), fields))  # checked already, a column at a time
     _add_bands(events, table, columns, rows)
-    _share_out(marks, _take(names, rows), events, _take(table.rows, rows))
+    _assign_to_recordings(marks, _take(names, rows), events, _take(table.rows, rows))
     return marks
 
 
@@ -99,6 +101,24 @@ def _checked_labels(table: Table, rows: Any, labels: list[Any], default_label: L
     return labels
 
 
+def _take_unreviewed(marks: dict[str, Marks], table: Table, columns: Columns, names: list[str]) -> Table:
+    """Note the spans that nobody has reviewed, and return the table with their cells empty."""
+    own = {field: column for field, column in columns.items() if field.startswith("unreviewed")}
+    times = read_numbers(table, own)
+    starts = times["unreviewed from"]
+    ends = times.get("unreviewed to", np.full(len(starts), np.nan))
+    for row in np.flatnonzero(~np.isnan(starts) | ~np.isnan(ends)).tolist():
+        start, end = float(starts[row]), np.inf if np.isnan(ends[row]) else float(ends[row])
+        if not 0 <= start <= end:
+            raise RowError(table.rows[row], f"its unreviewed time cannot run from {start:g} s to {end:g} s.")
+        if "recording" in columns and not names[row]:
+            raise _nameless(table, row)
+        marks.setdefault(names[row], Marks()).unknown.append((start, end))
+    taken = {column.position for column in own.values()}
+    cells = [[""] * len(cells) if position in taken else cells for position, cells in enumerate(table.columns)]
+    return dataclasses.replace(table, columns=cells)
+
+
 def _add_tags(marks: dict[str, Marks], table: Table, columns: Columns, names: list[str], default_label: Label) -> None:
     for row, (name, label) in enumerate(zip(names, _labels(table, columns), strict=True)):
         if not name and not table.is_blank(row):
@@ -114,7 +134,7 @@ def _nameless(table: Table, row: int) -> RowError:
     return RowError(table.rows[row], "the name of its recording is missing. If some rows name one, all must.")
 
 
-def _verdicts(table: Table, columns: Columns) -> dict[str, list[str]]:
+def _class_columns(table: Table, columns: Columns) -> dict[str, list[str]]:
     """POS, NEG or UNK for each class and row, if the table has a column per class as DCASE's few-shot tables do."""
     if "label" in columns and "label" in find_columns([table.names[columns["label"].position]]):
         return {}  # a usual column of labels, in which these are classes like any other
@@ -152,7 +172,7 @@ def _add_bands(events: list[Event], table: Table, columns: Columns, rows: np.nda
         events[index]._band = band
 
 
-def _share_out(marks: dict[str, Marks], names: list[str], events: list[Event], numbers: Any) -> None:
+def _assign_to_recordings(marks: dict[str, Marks], names: list[str], events: list[Event], numbers: Any) -> None:
     if len(marks) == 1:
         [only] = marks.values()
         only.events, only.rows = events, numbers
