@@ -36,6 +36,11 @@ class Segments:
         """The segments that a mask chooses."""
         return Segments(self.sequences.where(chosen), self.codes[chosen], self.recordings[chosen])
 
+    def without_copies(self) -> Segments:
+        """The segments without those that repeat an earlier one exactly."""
+        digests = [hash(values.tobytes()) for values in np.split(self.sequences.values, self.sequences.bounds[1:-1])]
+        return self.where(np.isin(np.arange(len(digests)), np.unique(digests, return_index=True)[1]))
+
     def with_pieces_of(self, code: int) -> Segments:
         """The segments with this class cut into pieces if it is one segment, so that some of it can be held out."""
         (own,), bounds = np.nonzero(self.codes == code), self.sequences.bounds
@@ -164,8 +169,11 @@ class FramesTransformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=N
     def set_output(self, *, transform: str | None = None) -> Self:
         """With "pandas", a series of recordings gives a series of :class:`Frames` with the same index."""
         if transform is not None:
-            self._sklearn_output_config = {"transform": transform}  # the name that clone carries over
+            self._transform_output = transform
         return self
+
+    def __sklearn_clone__(self) -> Self:
+        return super().__sklearn_clone__().set_output(transform=getattr(self, "_transform_output", None))
 
 
 def _keeping_index(transform: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
@@ -174,7 +182,7 @@ def _keeping_index(transform: Callable[[Any, Any], Any]) -> Callable[[Any, Any],
     @functools.wraps(transform)
     def wrapper(self: Any, X: Any) -> Any:
         result = transform(self, X)
-        output = getattr(self, "_sklearn_output_config", {}).get("transform", get_config()["transform_output"])
+        output = getattr(self, "_transform_output", get_config()["transform_output"])
         if output == "pandas" and hasattr(X, "iloc") and result.ndim == 1:
             import pandas as pd
 

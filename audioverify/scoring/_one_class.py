@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -20,6 +21,7 @@ from ._silence import DEAD_MARGIN, SilenceAlarm, silent_runs
 from ._verifier import HeldOut, Verifier
 
 _HARMLESS_SILENCE = 0.1  # seconds, such as an encoder puts before the sound
+_ROUNDING = 1e-3  # nats by which a recording's score may depend on those that are scored with it
 
 
 class OneClassGMMVerifier(OutlierMixin, Verifier):
@@ -41,7 +43,8 @@ class OneClassGMMVerifier(OutlierMixin, Verifier):
     false_alarm_rate : float, default=0.01
         The share of held-out normal recordings, and of their windows, that falls beyond the threshold.
     cv : int, splitter or iterable, default=3
-        The recordings to hold out while the thresholds are found. A single recording is cut into pieces.
+        The recordings to hold out while the thresholds are found. Exact copies count once, and a single recording is
+        cut into pieces.
     background : label, optional
         The label of normal sound, if ``fit`` is given a ``y``. By default it is the only label, "background" in any
         letter case, the 1 of 1 and -1, or the 0 of two labels.
@@ -158,7 +161,10 @@ class OneClassGMMVerifier(OutlierMixin, Verifier):
         segments, longest_silence = _normal_audio(batch, y, self.background_)
         if not segments.sequences.values.size:
             raise ValueError("X has no normal audio other than digital silence.")
-        segments = segments.where(segments.sequences.lengths > 0).with_pieces_of(0)
+        segments = segments.where(segments.sequences.lengths > 0)
+        if isinstance(self.cv, Integral) and not batch.is_table:  # a held-out copy would say nothing of new sound
+            segments = segments.without_copies()
+        segments = segments.with_pieces_of(0)
         folds = held_out_folds(self.cv, segments, len(batch), groups) or in_sample(segments)
         self._fit_thresholds(self._cross_fit(segments, folds), segments, batch[0].columns)
         self.max_silence_ = max(2 * longest_silence, count_hops(_HARMLESS_SILENCE, self.hop_length_ or 0.01))
@@ -173,12 +179,7 @@ class OneClassGMMVerifier(OutlierMixin, Verifier):
         """Each recording's score, on the scale of a log-likelihood per frame: the lower, the more abnormal."""
         check_is_fitted(self, "threshold_")
         batch = self._batch(X)
-
-        def score(part: Sequences) -> np.ndarray:
-            measures = self._measures(part, evidence(self.mixtures_, part.values), self.burst_filters_)
-            return np.where(part.lengths > 0, self._worst(measures, part.lengths), self.threshold_ + 1)
-
-        scores = batch.map_audible(score)
+        scores = batch.map_audible(lambda part: np.where(part.lengths > 0, self._scores(part), self.threshold_ + 1))
         if self.max_silence_ is not None and not batch.is_table:
             longest = np.array([silent_runs(frames.silent).max() for frames in batch.recordings])
             is_dead = (longest > self.max_silence_) | (longest == list(map(len, batch.recordings)))
@@ -226,9 +227,17 @@ class OneClassGMMVerifier(OutlierMixin, Verifier):
         offsets = np.where(gains > 0, medians[0] - gains * medians[1:], -np.inf)
         self.peak_scaling_ = np.column_stack([gains, offsets, np.full(2, spreads[0])])
         self.usual_length_ = float(np.median(lengths))
-        self.threshold_ = self.offset_ = _lower_bound(self._worst(measures, lengths), self.false_alarm_rate)
+
+        # Recordings that are nearly the same differ by less than the final mixture does from those of the folds.
+        learnt = np.quantile(self._scores(segments.sequences), self.false_alarm_rate, method="lower") - _ROUNDING
+        bound = _lower_bound(self._worst(measures, lengths), self.false_alarm_rate)
+        self.threshold_ = self.offset_ = min(bound, float(learnt))
         in_windows = np.concatenate([self._window_means(per_frame, test.bounds) for test, per_frame in tests])
         self.window_threshold_ = _lower_bound(-in_windows, self.false_alarm_rate)
+
+    def _scores(self, sequences: Sequences) -> np.ndarray:
+        measures = self._measures(sequences, evidence(self.mixtures_, sequences.values), self.burst_filters_)
+        return self._worst(measures, sequences.lengths)
 
     def _measures(self, sequences: Sequences, per_frame: np.ndarray, filters: np.ndarray | None) -> np.ndarray:
         """For each sequence its mean evidence, that of its worst window, and its strongest burst."""

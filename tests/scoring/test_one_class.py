@@ -94,3 +94,16 @@ def test_silence_that_normal_recordings_have_is_normal():
 
     model = OneClassGMMVerifier(n_components=1).fit([padded(seed, 100) for seed in range(12)])
     assert model.predict([padded(0, 150), padded(0, 300)]).tolist() == [1, -1]
+
+
+@pytest.mark.parametrize("n_copies", [3, 4, 6])
+def test_copies_of_a_clip_teach_what_the_clip_does(n_copies):
+    model = OneClassGMMVerifier().fit(NORMAL[:1] * n_copies)
+    assert model.threshold_ == OneClassGMMVerifier().fit(NORMAL[:1]).threshold_
+    assert model.predict([*NORMAL[:2], FAULTY[0]]).tolist() == [1, 1, -1]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_near_copies_of_a_clip_are_normal(seed):
+    copies = [NORMAL[seed].with_values(NORMAL[seed].values + 1e-6 * index) for index in range(4)]
+    assert OneClassGMMVerifier().fit(copies).predict([*copies, FAULTY[0]]).tolist() == [1, 1, 1, 1, -1]
