@@ -82,10 +82,10 @@ def _as_float(samples: np.ndarray, name: str) -> np.ndarray:
     if dtype.kind not in "fiu" or (dtype.kind != "f" and dtype.itemsize > 4):
         raise ValueError(f"{name} has samples of type {dtype}, whose scale is unknown. Use floats, int16 or int32.")
     result = np.ascontiguousarray(samples, np.float32)
-    if dtype.kind == "f" and _count_wild(result.reshape(-1)):
-        raise ValueError(f"{name} has NaN, infinity or values beyond {_MAX_AMPLITUDE:g} among its samples.")
     if dtype.kind != "f":
         result *= np.float32(2.0 ** (1 - 8 * dtype.itemsize))
+    elif _count_invalid(result.reshape(-1)):
+        raise ValueError(f"{name} has NaN, infinity or values beyond {_MAX_AMPLITUDE:g} among its samples.")
     if dtype.kind == "u":
         result -= 1
     return result
@@ -98,20 +98,22 @@ def _add_aligned(samples: np.ndarray, segment: int, state: np.ndarray, mono: np.
     for first in range(0, len(mono), segment):
         total = mono[first : first + segment]
         count = len(total)
-        for channel in range(n_channels):
-            source, target = samples[first * n_channels + channel :], plane if channel else total
-            if n_channels == 2:  # a constant stride lets the compiler use vector instructions
-                for index in range(count):
-                    target[index] = source[2 * index]
-            else:
-                for index in range(count):
-                    target[index] = source[n_channels * index]
-            if not channel:
-                continue
-            sum_a = sum_b = products = squares = np.float32(0)
+        source = samples[first * n_channels :]
+        if n_channels == 2:  # taking both channels in one loop lets the compiler use vector instructions
             for index in range(count):
-                a, b = total[index] - total[0], plane[index] - plane[0]  # so that a constant offset cancels exactly
-                sum_a, sum_b, products, squares = sum_a + a, sum_b + b, products + a * b, squares + a * a + b * b
+                total[index], plane[index] = source[2 * index], source[2 * index + 1]
+        else:
+            for index in range(count):
+                total[index] = source[n_channels * index]
+        for channel in range(1, n_channels):
+            if n_channels != 2:
+                for index in range(count):
+                    plane[index] = source[n_channels * index + channel]
+            sum_a = sum_b = products = squares = np.float32(0)
+            offset_a, offset_b = total[0], plane[0]  # so that a constant offset cancels exactly
+            for index in range(count):
+                a, b = total[index] - offset_a, plane[index] - offset_b
+                sum_a, sum_b, products, squares = sum_a + a, sum_b + b, products + a * b, squares + (a * a + b * b)
             covariance, variance, old = state[channel, 0], state[channel, 1], state[channel, 2]
             is_first_sound = variance == 0
             covariance = _MEMORY * covariance + 2 * (products - sum_a * sum_b / count)
@@ -121,14 +123,13 @@ def _add_aligned(samples: np.ndarray, segment: int, state: np.ndarray, mono: np.
             state[channel, 0], state[channel, 1], state[channel, 2] = covariance, variance, new
             gain = np.float32(new if is_first_sound else old)
             slope = np.float32((new - gain) / count)  # a sudden change would click
+            scale = np.float32(1 / n_channels if channel == n_channels - 1 else 1)
             for index in range(count):
-                total[index] += (gain + slope * np.float32(index)) * plane[index]
-        for index in range(count):
-            total[index] *= np.float32(1 / n_channels)
+                total[index] = (total[index] + (gain + slope * np.float32(np.int32(index))) * plane[index]) * scale
 
 
 @kernel
-def _count_wild(samples: np.ndarray) -> int:
+def _count_invalid(samples: np.ndarray) -> int:
     count = 0
     for index in range(len(samples)):
         count += not abs(samples[index]) <= np.float32(_MAX_AMPLITUDE)

@@ -16,6 +16,7 @@ from ._recordings import Recording, open_recording
 from ._source import AudioWarning, Source, check_rate
 
 _RESAMPLER_DELAY = 1600  # samples at the lower of the two rates; soxr holds back up to about 1,450
+_CACHED_SAMPLES = 1 << 17  # read at once, so that they are still in the processor's cache when they are mixed
 
 
 class Sampler:
@@ -84,10 +85,23 @@ def read_audio(
         start = round(onset * source.rate)
         count = None if offset is None else max(1, round(offset * source.rate) - start)
         name = f"{source.name} from {onset:g} s on" if onset else source.name
-        pieces = list(read_blocks(source, start, count, sample_rate=sample_rate, channels=channels))
-        if not pieces:
+        rate, n_left = sample_rate or source.rate, max(0, (source.n_samples or 0) - start)
+        blocks = read_blocks(source, start, count, sample_rate=rate, channels=channels)
+        samples = _joined(blocks, min(n_left, count or n_left) * rate // source.rate + 1)
+        if not len(samples):
             raise ValueError(f"{name} is empty: it holds no samples.")
-        return pieces[0] if len(pieces) == 1 else np.concatenate(pieces), sample_rate or source.rate
+        return samples, rate
+
+
+def _joined(blocks: Iterator[np.ndarray], n_expected: int) -> np.ndarray:
+    """The blocks as one array. Concatenating a list of them would hold every sample twice."""
+    samples, stop = np.empty(n_expected, np.float32), 0
+    for block in blocks:
+        start, stop = stop, stop + len(block)
+        if stop > len(samples):
+            samples.resize(stop + stop // 4, refcheck=False)
+        samples[start:stop] = block
+    return samples[:stop]
 
 
 def read_blocks(
@@ -96,7 +110,7 @@ def read_blocks(
     """Up to ``count`` samples of a source from ``start`` on, as mono float blocks. Past the end there are none."""
     sampler = Sampler(source.name, source.rate, sample_rate or source.rate, channels)
     wanted = left = sys.maxsize if count is None else count
-    for block, last in source.blocks(start, min(left, source.block_size)):
+    for block, last in source.blocks(start, min(left, source.block_size, _CACHED_SAMPLES)):
         if len(block) or left < wanted:
             yield sampler.push(block[:left], last or len(block) >= left)
         left -= len(block)

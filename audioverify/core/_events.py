@@ -139,10 +139,11 @@ def as_events(events: Any, name: str = "events") -> list[Event]:
 
 def as_event(row: Any) -> Event:
     """One checked event. The caller adds to a message where the row came from."""
-    if type(row) is Event and type(row[0]) is type(row[1]) is float and type(row[2]) is str:  # the usual case
-        onset, offset, _, score = row
-        if 0 <= onset <= offset < math.inf and (score is None or type(score) is float):
-            return row
+    if type(row) in (Event, tuple) and 3 <= len(row) <= 4:  # plain values, which are usual, need no conversion
+        onset, offset, label, score = row[0], row[1], row[2], row[3] if len(row) == 4 else None
+        is_plain = type(onset) is type(offset) is float and type(label) is str
+        if is_plain and (score is None or type(score) is float) and 0 <= onset <= offset < math.inf:
+            return row if type(row) is Event else tuple.__new__(Event, (onset, offset, label, score))
     try:
         fields: Any = row if len(row) == 4 else (*row, None)
         onset, offset, label, score = fields

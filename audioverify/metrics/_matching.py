@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from dataclasses import dataclass
-from itertools import filterfalse, groupby
+from itertools import groupby
 
 import numpy as np
 
@@ -74,29 +73,32 @@ def _best_matching(comparison: Comparison, pairs: np.ndarray, priority: np.ndarr
     pairs = pairs[comparison.true.label[pairs[:, 0]] == comparison.detected.label[pairs[:, 1]]]
     i, j = pairs.T
     is_contested = (np.bincount(i)[i] > 1) | (np.bincount(j)[j] > 1)
-    candidates = defaultdict(list)
-    for true, detection in zip(*pairs[is_contested].T.tolist(), strict=True):
-        candidates[detection].append(true)
+    i, j = pairs[is_contested].T
+    detections, firsts, counts = np.unique(j, return_index=True, return_counts=True)
+    choices = tuple(i[np.argsort(j, kind="stable")].tolist())
+    order, stops = np.lexsort((firsts, -priority[detections])), counts.cumsum()
+    spans = zip(*(column[order].tolist() for column in (detections, stops - counts, stops)), strict=True)
+    candidates = {detection: choices[start:stop] for detection, start, stop in spans}
 
     # Which of several best matchings is taken decides what is left to substitute. As in sed_eval, detections of one
     # priority first take what is free, in the order of their first pair.
     partner: dict[int, int] = {}
     exhausted: set[int] = set()
-    rank = (-priority).tolist().__getitem__
-    for _, equals in groupby(sorted(candidates, key=rank), key=rank):
+    for _, equals in groupby(candidates, key=priority.tolist().__getitem__):
         waiting = []
         for detection in equals:
-            free = next(filterfalse(partner.__contains__, candidates[detection]), None)
-            if free is None:
-                waiting.append(detection)
+            for true in candidates[detection]:
+                if true not in partner:
+                    partner[true] = detection
+                    break
             else:
-                partner[free] = detection
+                waiting.append(detection)
         for detection in waiting:
             _make_room(detection, candidates, partner, exhausted)
-    return np.concatenate([pairs[~is_contested], np.array(list(partner.items()), int).reshape(-1, 2)])
+    return np.concatenate([pairs[~is_contested], np.array([list(partner), list(partner.values())], int).T])
 
 
-def _make_room(detection: int, candidates: dict[int, list[int]], partner: dict[int, int], exhausted: set[int]) -> None:
+def _make_room(detection: int, candidates: dict[int, tuple], partner: dict[int, int], exhausted: set[int]) -> None:
     """Give a detection a true event by moving others on to their next choice, along a shortest augmenting path.
 
     ``partner`` maps true events to detections. ``exhausted`` holds the true events from which no such path leads.
