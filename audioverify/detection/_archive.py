@@ -19,6 +19,7 @@ from joblib.parallel import get_active_backend
 from ..audio import AudioWarning, find_audio, is_path
 from ..base import setting_of
 from ..core import Event, check_number, serial_blas, spans, threads
+from ..models import onset_order
 from ._chains import detect, event_steps
 from ._progress import progress_bar
 
@@ -119,7 +120,7 @@ class _Indexer:
         token = _held_warnings.set(held)
         try:
             with limit:
-                return IndexedFile(path, list(detect(self.model, path))), held
+                return IndexedFile(path, sorted(detect(self.model, path), key=onset_order)), held
         except Exception as error:
             return IndexedFile(path, [], error.with_traceback(None)), held  # a traceback keeps blocks of audio alive
         finally:

@@ -17,6 +17,9 @@ _MAX_BLOCK = 1 << 21
 class EventStream:
     """Detect events in a live feed. It gives the events of ``model.predict``, whatever the sizes of the blocks.
 
+    Events come in order of onset. Where classes may overlap, as with :class:`EventDetector`, an event waits at most 2 s
+    for a longer one of another class that began before it.
+
     Parameters
     ----------
     model : estimator

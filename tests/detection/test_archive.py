@@ -130,12 +130,12 @@ def test_blas_is_serial_while_the_caller_waits_and_only_then(model, files, monke
 
     def detect(model, path):
         assert path == files[0] or may_finish.wait(10)
-        return blas_threads()
+        return [av.Event(0.0, 1.0, count) for count in blas_threads()]
 
     monkeypatch.setattr(_archive, "detect", detect)
     with threadpool_limits(2):
         results = index_files(model, files, n_jobs=n_jobs, progress=False)
-        assert set(next(results).events) == {1}
+        assert {event.label for event in next(results).events} == {1}
         assert set(blas_threads()) == {2}
         may_finish.set()
         with ThreadPoolExecutor(1) as other_thread:
@@ -201,3 +201,10 @@ def test_grid_search_on_a_dask_cluster(cluster):
     assert tasks.data
     assert scores[0] > scores[1]
     np.testing.assert_array_equal(scores, search(1).cv_results_["mean_test_score"])
+
+
+def test_overlapping_events_come_in_order_of_onset(monkeypatch):
+    long, brief = av.Event(1.0, 60.0, "siren"), av.Event(2.0, 3.0, "dog")
+    monkeypatch.setattr("audioverify.detection._archive.detect", lambda model, path: iter([brief, long]))
+    model = av.presets.two_class_verifier().fit(*av.datasets.make_clips(["alarm"], n_clips=3))
+    assert next(av.index_files(model, ["night.wav"])).events == [long, brief]
