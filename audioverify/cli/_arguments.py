@@ -59,12 +59,12 @@ def make_parser() -> ArgumentParser:
 def _train(parser: ArgumentParser) -> None:
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="MODEL", help="the model file to write")
     parser.add_argument("--overwrite", action="store_true", help="replace the model file if it exists")
-    parser.add_argument("--from", type=Path, dest="start", metavar="MODEL", help="a detector to go on from")
+    parser.add_argument("--from", type=Path, dest="start", metavar="MODEL", help="a detector to train further")
     kind = parser.add_mutually_exclusive_group()
     kind.add_argument("--false-alarms-per-hour", type=float, metavar="N", help="the rate to tune the detector for")
     kind.add_argument("--preset", choices=PRESETS, help="a published system, or anomaly to learn normal sound alone")
     parser.add_argument("--background", metavar="LABEL", help='the class that is no event (default: "background")')
-    parser.add_argument("--seed", type=int, metavar="N", help="for all that is random (default: 0)")
+    parser.add_argument("--seed", type=int, metavar="N", help="the random seed (default: 0)")
     _examples(parser)
 
 
@@ -78,7 +78,7 @@ def _detect(parser: ArgumentParser) -> None:
     output.add_argument("--format", choices=SUFFIXES, help="default: as the name of --output says, or else csv")
     output.add_argument("--date-time", action="store_true", help="add the date and time of each onset")
     output.add_argument("--overwrite", action="store_true", help="replace output files that exist")
-    output.add_argument("--resume", action="store_true", help="pass over what is up to date in --output-dir")
+    output.add_argument("--resume", action="store_true", help="skip what is up to date in --output-dir")
     review = parser.add_argument_group("clips to review")
     review.add_argument("--clips", type=Path, metavar="FOLDER", help="write the detections into a folder per class")
     review.add_argument("--max-clips", type=int, metavar="N", help="write only the N that are most useful to hear")
@@ -121,7 +121,7 @@ def _examples(parser: ArgumentParser) -> None:
     group.add_argument("--annotations", type=Path, metavar="PATH", help="their folder or table, if it is elsewhere")
     group.add_argument("--label-column", metavar="NAME", help="the column of the labels, if its name is unusual")
     group.add_argument("--default-label", metavar="LABEL", help="the label of events that have none")
-    group.add_argument("--encoding", metavar="NAME", help="of their text, if it is not detected rightly")
+    group.add_argument("--encoding", metavar="NAME", help="their text encoding, if it is detected wrongly")
 
 
 def _cost(text: str) -> tuple[str, float]:

@@ -7,14 +7,13 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from ..base import setting_of
-from ..core import BACKGROUND, Event, check_number
+from ..core import Event, check_number
 from ..detection import detect, list_files
 from ..files import write_clips, write_events
 from ._interrupts import uninterrupted
 from ._live import listen
 from ._messages import SUCCESS, Indexing, say
-from ._models import load_detector
+from ._models import background_class, load_detector
 from ._outputs import Table, check_format, check_replaceable, output_paths
 from ._resume import Journal
 
@@ -42,8 +41,7 @@ def run(options: Namespace) -> int:
     else:
         status = _as_found(model, files[0], options, found)
     if options.clips:
-        background = setting_of(model, "background_")
-        background = BACKGROUND if background is None else background
+        background = background_class(model)
         clips = write_clips(found, options.clips, limit=options.max_clips, background=background)
         if not options.quiet:
             say(f"wrote {len(clips)} clips to {options.clips}. Move the wrong ones into its folder {background}.")

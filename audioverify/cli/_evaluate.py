@@ -5,12 +5,11 @@ from __future__ import annotations
 from argparse import Namespace
 
 from ..audio import duration
-from ..base import setting_of
-from ..core import BACKGROUND, check_number
+from ..core import check_number
 from ..metrics import detection_report
 from ._examples import load_examples
 from ._messages import Indexing, say
-from ._models import classes_by_name, load_detector
+from ._models import background_class, classes_by_name, load_detector
 from ._outputs import StandardOutput
 
 
@@ -26,8 +25,6 @@ def run(options: Namespace) -> int:
     if indexing.status:
         say(f"warning: the report covers only {len(found)} of {len(X)} recordings.")
     background = classes_by_name(model).get(options.background, options.background)
-    if background is None:
-        background = setting_of(model, "background_")
     report = detection_report(
         [truth[path] for path in found],
         list(found.values()),
@@ -35,7 +32,7 @@ def run(options: Namespace) -> int:
         offsets=not options.ignore_offsets,
         iou=options.iou,
         durations=[duration(path) for path in found],
-        background=BACKGROUND if background is None else background,
+        background=background_class(model) if background is None else background,
     )
     StandardOutput().write(report + "\n")
     return indexing.status

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from argparse import Namespace
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from ..base import setting_of
-from ..core import BACKGROUND, Label, is_label
+from ..core import BACKGROUND, Label
 from ..files import load_folder
-from ..labels import Annotation, is_tag_set
+from ..labels import relabelled
 from ._messages import say
 from ._models import classes_by_name
 
@@ -31,19 +30,10 @@ def load_examples(options: Namespace, model: Any = None, unlabelled: Label = Non
         )
         own = {path.parent.resolve() / path.name: (path, item) for path, item in zip(X, y, strict=True)}
         if again := [path for place, (path, _) in own.items() if place in examples]:
-            say(f"warning: {len(again)} recordings, such as {again[0]}, are given again. {folder} has the last word.")
+            say(f"warning: {len(again)} recordings, such as {again[0]}, are given again. The labels in {folder} count.")
         examples |= own
     known = {} if model is None else classes_by_name(model)
     if model is not None and (background := setting_of(model, "background_")) is not None:
         known = {BACKGROUND: background, str(background): background} | known
-    y = [_relabelled(item, lambda label: known.get(str(label), label)) for _, item in examples.values()]
+    y = [relabelled(item, lambda label: known.get(str(label), label)) for _, item in examples.values()]
     return [path for path, _ in examples.values()], y
-
-
-def _relabelled(item: Any, rename: Callable[[Label], Label]) -> Any:
-    if is_label(item):
-        return rename(item)
-    if is_tag_set(item):
-        return frozenset(map(rename, item))
-    events = [event._replace(label=rename(event.label)) for event in item]
-    return Annotation(events, item.reviewed) if isinstance(item, Annotation) else events

@@ -61,7 +61,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _import_command(name: str, owns_process: bool) -> ModuleType:
-    """The module of a command. Imports make many objects and no garbage, so the collector is spared the search."""
+    """The module of a command. Garbage collection pauses meanwhile: imports make many objects and no garbage."""
     if owns_process:
         gc.disable()
     module = importlib.import_module(f"._{name}", __package__)

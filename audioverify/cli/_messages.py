@@ -38,8 +38,7 @@ class Indexing:
     def __init__(self, model: Any, files: Sequence[Path], options: Namespace) -> None:
         from ..detection import index_files
 
-        progress = sys.stderr.isatty() and not options.quiet
-        self._results = index_files(model, files, n_jobs=options.jobs, progress=progress)
+        self._results = index_files(model, files, n_jobs=options.jobs, progress=not options.quiet)
         self.status = SUCCESS
 
     def __iter__(self) -> Iterator[tuple[Path, list[Event]]]:

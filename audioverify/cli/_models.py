@@ -6,7 +6,7 @@ from argparse import Namespace
 from typing import Any
 
 from ..base import setting_of, steps_of
-from ..core import Label, plain_label
+from ..core import BACKGROUND, Label, plain_label
 from ..storage import load_model
 
 
@@ -19,7 +19,7 @@ def load_detector(options: Namespace) -> Any:
     cost: Any = costs.pop("", None)
     detector = getattr(model, "best_estimator_", model)
     if hasattr(detector, "set_operating_point"):
-        background = setting_of(model, "background_")
+        background = background_class(model)
         classes = {name: label for name, label in classes_by_name(model).items() if label != background}
         if unknown := costs.keys() - classes.keys():
             raise ValueError(f"--event-cost names {min(unknown)!r}, but the model's classes are {', '.join(classes)}.")
@@ -39,3 +39,9 @@ def classes_by_name(model: Any) -> dict[str, Label]:
     """The model's classes by their text. Folders, tables and options give text, also where the labels are numbers."""
     classes = setting_of(model, "classes_")
     return {str(label): plain_label(label) for label in (() if classes is None else classes)}
+
+
+def background_class(model: Any) -> Label:
+    """The label that the model has for the background."""
+    background = setting_of(model, "background_")
+    return BACKGROUND if background is None else background

@@ -74,7 +74,7 @@ class Table(ExitStack):
         check_format(self._format, options)
         self._by_recording = bool(files) and self._format not in ("audacity", "raven")
         self._options = {
-            "bands": bool(getattr(model, "bands_", None) or setting_of(model, "bands_")),
+            "bands": bool(setting_of(model, "bands_")),
             "date_time": options.date_time,
             "sample_rate": options.rate,
         }

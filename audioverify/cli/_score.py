@@ -12,12 +12,13 @@ import numpy as np
 from sklearn.base import is_outlier_detector
 from sklearn.pipeline import make_pipeline
 
-from ..base import setting_of, steps_of
-from ..core import BACKGROUND, Label
+from ..base import steps_of
+from ..core import Label
 from ..core.tables import guard
 from ..detection import list_files
 from ..storage import load_model
 from ._messages import BAD_RECORDINGS, SUCCESS, say_unread
+from ._models import background_class
 from ._outputs import StandardOutput
 
 Verdict = tuple[Label, float | None]
@@ -49,8 +50,7 @@ def _judge(model: Any) -> Callable[[Path], Verdict]:
     if len(steps) > 1 and hasattr(steps[-1], "event_processor") and hasattr(steps[-2], "decision_function"):
         steps = steps[:-1]  # a verifier judges whole clips itself, with a threshold that is made for them
         model = make_pipeline(*steps)
-    background = setting_of(model, "background_")
-    background = BACKGROUND if background is None else background
+    background = background_class(model)
 
     def judge(file: Path) -> Verdict:
         if is_outlier_detector(steps[-1]):

@@ -19,7 +19,7 @@ from ._outputs import check_output
 
 
 def run(options: Namespace) -> int:
-    start = _start(options) if options.start else None
+    start = _earlier_detector(options) if options.start else None
     X, y = load_examples(options, start, (options.background or BACKGROUND) if options.preset == "anomaly" else None)
     check_output(options.output, X, options.overwrite)
     counts = Counter(str(label) for item in y for label in labels_in(item))
@@ -34,7 +34,7 @@ def run(options: Namespace) -> int:
     return SUCCESS
 
 
-def _start(options: Namespace) -> Any:
+def _earlier_detector(options: Namespace) -> Any:
     """The detector to go on from. It keeps the settings that are not given again."""
     if options.preset or options.background:
         raise ValueError("--from goes with neither --preset nor --background: the model has its own.")

@@ -72,7 +72,7 @@ class Sliding:
     function : callable
         From :class:`Frames`, of which there may be none, to as many :class:`Frames` on the same grid.
     hop_length : float or None
-        The seconds from one frame to the next, to state the delay by.
+        The seconds from one frame to the next, from which the delay is computed.
     before, after : int, default=0
         The most frames before and after a frame on which its result depends.
     step : int, default=1

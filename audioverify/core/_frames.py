@@ -35,7 +35,8 @@ class Frames:
         Marks digital silence, and a last frame that had to be padded with it. Models leave these frames out of
         fitting and of mean scores, and decide them as background.
     background : int or None
-        For scores, the column of the background. The largest value in a row is that frame's decision.
+        For scores, the column of the background. Unless the scores are probabilities of classes that may overlap,
+        the largest value in a row is that frame's decision.
     starts : ndarray of shape (n_frames,) or None
         For a decoder's scores, marks the first frame of each event.
 

@@ -61,7 +61,7 @@ class Grid:
         return self.hop / self.rate
 
     def edges(self, n_frames: int) -> np.ndarray:
-        """The samples that part the frames: frame ``i`` owns those from ``edges[i]`` up to ``edges[i + 1]``.
+        """The boundaries of the frames, in samples: frame ``i`` owns those from ``edges[i]`` up to ``edges[i + 1]``.
 
         A frame owns the hop around its centre. The outermost frames also own what is left of the recording.
         """

@@ -55,7 +55,7 @@ class Sequences:
 
 
 def concatenate(arrays: Sequence[np.ndarray]) -> np.ndarray:
-    """As NumPy's, but large arrays are copied on all threads: touching fresh memory is most of the cost."""
+    """``np.concatenate``, but large arrays are copied on all threads: touching fresh memory is most of the cost."""
     if min(array.nbytes for array in arrays[:2]) < _LARGE:
         return np.concatenate(arrays)
     bounds = np.cumsum([0, *map(len, arrays)])
@@ -66,7 +66,4 @@ def concatenate(arrays: Sequence[np.ndarray]) -> np.ndarray:
 
 def ragged(items: Sequence[Any]) -> np.ndarray:
     """One item per recording in a 1-D object array, the only ragged form that all of scikit-learn passes on."""
-    result = np.empty(len(items), object)
-    for index, item in enumerate(items):
-        result[index] = item
-    return result
+    return np.fromiter(items, object, len(items))

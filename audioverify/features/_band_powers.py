@@ -49,7 +49,7 @@ def band_powers(
                 store(work, row * LANES, load(work, row * LANES) * spread(window, row))
         work[len(window) * LANES :] = 0
         _transform(work, twiddles, n_fft // 2)
-        _square(work, twiddles, order, power)
+        _power_spectrum(work, twiddles, order, power)
         for band in range(n_bands):
             shift, start, stop = bands[band, 0] - bands[band, 1], bands[band, 1], bands[band, 2]
             total = load(power, (shift + start) * LANES) * spread(weights, start)
@@ -106,7 +106,7 @@ def _store_turned(work: np.ndarray, at: int, re: np.ndarray, im: np.ndarray, twi
 
 
 @numba.extending.register_jitable
-def _square(work: np.ndarray, twiddles: np.ndarray, order: np.ndarray, power: np.ndarray) -> None:
+def _power_spectrum(work: np.ndarray, twiddles: np.ndarray, order: np.ndarray, power: np.ndarray) -> None:
     """Four times the power spectrum of the real frames, from the transforms of their even and odd samples."""
     count = len(order)
     for low in range(count // 2 + 1):

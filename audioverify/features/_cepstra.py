@@ -13,11 +13,11 @@ from numpy.lib.stride_tricks import sliding_window_view
 from python_speech_features import get_filterbanks, lifter
 
 from ..core import kernel, spans, thread_map
+from ._base import SILENCE
 
 MAX_FFT = 1 << 17
 TAPERS: dict[str, Any] = {"hamming": np.hamming, "hann": np.hanning, "blackman": np.blackman, "rectangular": np.ones}
 _LEAST_POWER = np.float32(np.finfo(np.float64).eps)
-_SILENCE = np.float32(2.0**-24)  # below the last bit of 24-bit audio
 _SPAN_VALUES = 1 << 20  # points of FFTs that are worth a thread
 
 
@@ -126,7 +126,7 @@ def _mark_silence(samples: np.ndarray, hop: int, length: int, silent: np.ndarray
         stop = min(start + length, len(samples))
         if stop > start + margin:
             start, stop = start + margin, min(stop, start + margin + hop)
-        while start < stop and abs(samples[start]) <= _SILENCE:
+        while start < stop and abs(samples[start]) <= np.float32(SILENCE):
             start += 1
         silent[row] = start >= stop
     for index in range(len(powers)):

@@ -8,28 +8,24 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from ..audio import (
     Channels,
     Sampler,
-    check_channels,
-    check_rate,
     check_recordings,
     open_recording,
-    sample_rates,
     warn_narrow_band,
 )
-from ..base import FramesTransformer
 from ..core import Chain, Frames, Grid, Processor, check_number, ragged
+from ._base import AudioTransformer
 from ._encoding import WindowEncoder
 from ._pretrained import Pretrained, find_revision, load_encoder
 
 _USUAL_STEP = 0.8  # of a window, so that each frame that is kept has a tenth of it as context on either side
 
 
-class EmbeddingTransformer(FramesTransformer):
+class EmbeddingTransformer(AudioTransformer):
     """The embeddings of a pretrained encoder: one :class:`Frames` per recording.
 
     It takes the place of :class:`MFCCTransformer` as a first step. The encoder hears one window at a time, so
@@ -43,7 +39,7 @@ class EmbeddingTransformer(FramesTransformer):
         20 ms; others, such as AST and CLAP, give one for each window.
 
         Or your own ``function(samples, sample_rate)``. It gets one window of mono float32 samples, filled up with
-        zeros, and returns one vector, or an array of shape (n_frames, n_features) whose rows part the window evenly.
+        zeros, and returns one vector, or an array of shape (n_frames, n_features) whose rows divide the window evenly.
     revision : str, optional
         A branch, tag or commit on the hub; by default the newest at the time of ``fit``.
     layers : int or sequence of int, optional
@@ -111,7 +107,7 @@ class EmbeddingTransformer(FramesTransformer):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Fetch the encoder, and settle the rate and the frames. No samples are read."""
         self._check_parameters()
-        rates = set(sample_rates(check_recordings(X, self.input_rate)))
+        rates = self._training_rates(X)
         rate = int(self.sample_rate or min(rates))
         if callable(self.model):
             self.revision_, self.encoder_rate_, hop = None, rate, None
@@ -191,14 +187,5 @@ class EmbeddingTransformer(FramesTransformer):
             raise ValueError(f"model must be a name on the hub, a folder or a function, got {self.model!r}.")
         if callable(self.model) and not (self.layers is None and self.revision is None):
             raise ValueError("layers and revision are for pretrained encoders, and model is a function.")
-        for name in ("sample_rate", "input_rate"):
-            if getattr(self, name) is not None:
-                check_rate(getattr(self, name), name)
         check_number(self.window, "window, in seconds,", above=0, at_most=600)
         check_number(self.step, f"With window={self.window}, step", above=0, at_most=self.window, optional=True)
-        check_channels(self.channels)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.two_d_array, tags.input_tags.string = False, True
-        return tags

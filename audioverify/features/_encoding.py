@@ -8,8 +8,8 @@ from collections.abc import Callable
 import numpy as np
 
 from ..core import Frames, Grid
+from ._base import SILENCE
 
-_SILENCE = 2.0**-24  # below the last bit of 24-bit audio
 _ONE_AT_A_TIME = threading.RLock()  # an encoder uses all cores by itself, and need not be safe for threads
 
 
@@ -59,7 +59,7 @@ class WindowEncoder:
         """All frames of one window. The encoder hears no digital silence at either end, so padding changes nothing."""
         rate, hop, length = self._grid.rate, self._grid.hop, self._grid.length
         pieces = np.pad(samples, (0, -len(samples) % length)).reshape(-1, length)
-        silent = (np.abs(pieces) < _SILENCE).all(axis=1)
+        silent = (np.abs(pieces) < SILENCE).all(axis=1)
         values = np.zeros((len(pieces), len(self._columns)), np.float32)
         if len(audible := np.flatnonzero(~silent)):
             heard = slice(audible[0], audible[-1] + 1)

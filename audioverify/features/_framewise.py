@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..base import FramesTransformer, check_batch
 from ..core import Frames, Label, Processor, Sliding, is_label
-from ..labels import Annotation, Targets, check_items, check_targets, find_background, is_tag_set
+from ..labels import Annotation, Targets, check_items, check_targets, find_background, is_timed
 
 
 class Framewise(FramesTransformer):
@@ -76,10 +76,11 @@ class Framewise(FramesTransformer):
         except ValueError:
             # A later step may be told which label it is. Without the unmarked time, each choice gives the same classes.
             background = next(filter(is_label, items), None)
-            items = [item if is_label(item) or is_tag_set(item) else Annotation(item, []) for item in items]
+            items = [Annotation(item, []) if is_timed(item) else item for item in items]
         return check_targets(items, n_recordings, background)
 
     def _apply(self, frames: Frames) -> Frames:
-        rows = frames.values if len(frames) else np.zeros((1, frames.shape[1]), frames.values.dtype)  # none is refused
+        # scikit-learn refuses an array without rows, and an empty block still needs its columns.
+        rows = frames.values if len(frames) else np.zeros((1, frames.shape[1]), frames.values.dtype)
         result = Frames.from_hop(self.transformer_.transform(rows), None)
         return frames.with_values(result.values[: len(frames)], result.columns)

@@ -7,28 +7,24 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from ..audio import (
     Channels,
     Sampler,
-    check_channels,
-    check_rate,
     check_recordings,
     is_long,
     open_recording,
-    sample_rates,
     warn_narrow_band,
 )
-from ..base import FramesTransformer
 from ..core import Chain, Frames, Processor, Sliding, check_choice, check_number, map_recordings, ragged, threaded
+from ._base import AudioTransformer
 from ._cepstra import MAX_FFT, TAPERS, Analysis, analysis_for, mel_filters
 from ._deltas import with_deltas
 from ._framer import Framer
 
 
-class MFCCTransformer(FramesTransformer):
+class MFCCTransformer(AudioTransformer):
     """Mel-frequency cepstral coefficients: one :class:`Frames` per recording.
 
     A recording is a path or ``(samples, sample_rate)``. With equal settings the cepstra are those of
@@ -45,6 +41,7 @@ class MFCCTransformer(FramesTransformer):
     n_mfcc : int or None, default=16
         The number of coefficients, the zeroth included. None gives the log power of each mel band in their place.
     n_mels : int, default=26
+        The number of mel bands.
     energy : bool, default=True
         Put the frame's log energy in place of the zeroth coefficient.
     deltas : {0, 1, 2}, default=2
@@ -59,14 +56,15 @@ class MFCCTransformer(FramesTransformer):
     taper : {"hamming", "hann", "blackman", "rectangular"}, default="hamming"
         The window function.
     preemphasis : float, default=0.97
+        The ``a`` of the filter ``x[n] - a * x[n - 1]``, which raises high frequencies; 0 turns it off.
     lifter : float, default=22
-        0 turns liftering off.
+        The length of the sine that weights the coefficients, so that the higher ones are not tiny; 0 turns it off.
     min_frequency, max_frequency : float, default=50 and None
         The band of the mel filters, in Hz; by default up to half the rate.
     n_fft : int, optional
         The least FFT length. It doubles until it holds a frame and fills every mel band.
     n_jobs : int, optional
-        Threads; by default as many as BLAS may use.
+        The number of threads; by default as many as BLAS may use.
 
     Attributes
     ----------
@@ -131,7 +129,7 @@ class MFCCTransformer(FramesTransformer):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Settle the rate of analysis and the FFT length. No samples are read."""
         self._check_parameters()
-        rates = set(sample_rates(check_recordings(X, self.input_rate)))
+        rates = self._training_rates(X)
         self.sample_rate_ = int(self.sample_rate or min(rates))
         self.highest_frequency_ = min(self._band[1], max(rates) / 2)
         low, high = self._band
@@ -216,9 +214,6 @@ class MFCCTransformer(FramesTransformer):
         return math.floor(seconds * self.sample_rate_ + 0.5)
 
     def _check_parameters(self) -> None:
-        for name in ("sample_rate", "input_rate"):
-            if getattr(self, name) is not None:
-                check_rate(getattr(self, name), name)
         check_number(self.frame_length, "frame_length", above=0)
         check_number(self.hop_length, "hop_length", above=0)
         check_number(self.n_mels, "n_mels", at_least=1, at_most=1024, whole=True)
@@ -228,15 +223,9 @@ class MFCCTransformer(FramesTransformer):
         check_number(self.deltas, "deltas", at_least=0, at_most=2, whole=True)
         check_number(self.delta_reach, "delta_reach", at_least=1, at_most=100, whole=True)
         check_choice(self.zero_crossings, "zero_crossings", (True, False))
-        check_channels(self.channels)
         check_choice(self.taper, "taper", tuple(TAPERS))
         check_number(self.preemphasis, "preemphasis", at_least=0, at_most=1)
         check_number(self.lifter, "lifter", at_least=0)
         check_number(self.min_frequency, "min_frequency", at_least=0)
         check_number(self.max_frequency, "max_frequency", above=0, optional=True)
         check_number(self.n_fft, "n_fft", at_least=2, at_most=MAX_FFT, whole=True, optional=True)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.two_d_array, tags.input_tags.string = False, True
-        return tags

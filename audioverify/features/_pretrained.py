@@ -156,7 +156,10 @@ def load_encoder(model: str, revision: str) -> Pretrained:
 
 def _check_installed() -> None:
     if not all(map(importlib.util.find_spec, ("torch", "transformers"))):
-        raise ImportError("Pretrained encoders need PyTorch and transformers: pip install 'audioverify[pretrained]'.")
+        raise ImportError(
+            "Pretrained encoders need PyTorch and transformers, the extra audioverify[pretrained]. "
+            "In the project's folder, run: pip install '.[pretrained]'"
+        )
 
 
 @contextmanager

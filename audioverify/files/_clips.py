@@ -73,10 +73,11 @@ def write_clips(
     check_number(limit, "limit", at_least=1, whole=True, optional=True)
     check_number(margin, "margin", at_least=0)
     folder, found = Path(folder).expanduser(), _by_path(detections)
-    tags, heard = _tags(list(found)), _heard(folder)
+    short_names, heard = _short_names(list(found)), _heard(folder)
 
     def source(path: Path, event: Event) -> str:
-        return os.fsencode(f"{_folder_name(event.label)}_{tags[path]}")[-_MAX_SOURCE_BYTES:].decode(errors="ignore")
+        name = f"{_folder_name(event.label)}_{short_names[path]}"
+        return os.fsencode(name)[-_MAX_SOURCE_BYTES:].decode(errors="ignore")
 
     def is_new(path: Path, event: Event) -> bool:
         return not any(start <= (event.onset + event.offset) / 2 <= end for start, end in heard[source(path, event)])
@@ -142,7 +143,7 @@ def _by_path(detections: Any) -> dict[Path, list[Event]]:
     return found
 
 
-def _tags(paths: list[Path]) -> dict[Path, str]:
+def _short_names(paths: list[Path]) -> dict[Path, str]:
     """What each recording is called in the names of its clips: its stem, or as much of its path as tells it apart."""
     n_namesakes = Counter(path.stem.casefold() for path in paths)
     places = {path: path.resolve() for path in paths if n_namesakes[path.stem.casefold()] > 1}

@@ -55,16 +55,16 @@ def _by_row(recordings: list[Path], table: Path, marks: dict[str, Marks]) -> Fou
     by_stem, by_path = defaultdict(list), {Path(name).parts: name for name in marks}
     for name in filter(None, marks):
         by_stem[stem_of(name)].append(name)
-    owners: dict[str, Path] = {}
+    named: dict[str, Path] = {}
     for recording in recordings:
         parts = recording.absolute().parts
         exact = [by_path[parts[first:]] for first in range(len(parts)) if parts[first:] in by_path]
         names = exact[:1] or best_fits(os.fspath(recording.absolute()), by_stem[stem_of(recording.name)])
         if len(names) > 1:
             raise ValueError(f"{table} has several names that may mean {recording}: {some(names)}.")
-        if names and owners.setdefault(names[0], recording) != recording:
-            raise ValueError(f"In {table}, {names[0]} may be {owners[names[0]]} or {recording}. Add their folders.")
-    return {recording: (table, marks[name]) for name, recording in owners.items()}
+        if names and named.setdefault(names[0], recording) != recording:
+            raise ValueError(f"In {table}, {names[0]} may be {named[names[0]]} or {recording}. Add their folders.")
+    return {recording: (table, marks[name]) for name, recording in named.items()}
 
 
 def from_table_in(folder: Path, recordings: list[Path], read: Reader) -> Found:

@@ -3,8 +3,8 @@
 from ._annotation import ROUNDING, Annotation, Span, background_of, complement
 from ._background import find_background
 from ._folds import assign_folds
-from ._items import check_items, is_tag_set, labels_in
-from ._tables import as_item, table_item, table_items
+from ._items import check_items, is_tag_set, is_timed, labels_in, relabelled
+from ._tables import as_item, table_items
 from ._targets import ABSENT, PRESENT, UNKNOWN, Targets, check_detection_targets, check_targets
 
 __all__ = [
@@ -24,7 +24,8 @@ __all__ = [
     "complement",
     "find_background",
     "is_tag_set",
+    "is_timed",
     "labels_in",
-    "table_item",
+    "relabelled",
     "table_items",
 ]

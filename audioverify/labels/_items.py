@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Callable, Iterable, Mapping, Set
 from typing import Any
 
 import numpy as np
@@ -17,9 +17,22 @@ def is_tag_set(item: object) -> bool:
     return isinstance(item, Set)
 
 
+def is_timed(item: object) -> bool:
+    """Whether a checked item lists events, as opposed to being a label or a set of labels."""
+    return isinstance(item, list | Annotation)
+
+
 def labels_in(item: Any) -> Iterable[Label]:
     """The labels that a checked item bears."""
     return [item] if is_label(item) else item if is_tag_set(item) else [event.label for event in item]
+
+
+def relabelled(item: Any, rename: Callable[[Label], Label]) -> Any:
+    """A checked item with ``rename(label)`` in place of each label."""
+    if not is_timed(item):
+        return frozenset(map(rename, item)) if is_tag_set(item) else rename(item)
+    events = [event if (label := rename(event.label)) is event.label else event._replace(label=label) for event in item]
+    return Annotation(events, item.reviewed) if isinstance(item, Annotation) else events
 
 
 def check_items(y: Any, name: str = "y") -> list[Any]:
@@ -56,8 +69,4 @@ def _check_item(item: Any, name: str) -> Any:
         return frozenset(map(plain_label, item))
     if isinstance(item, list) and item and all(isinstance(label, str) for label in item):
         raise ValueError(f"{name} is a list of labels, {item!r}. Give several labels as a set, and one as it is.")
-    events = [
-        event._replace(label=event.label.item()) if isinstance(event.label, np.generic) else event
-        for event in as_events(item, name)
-    ]
-    return Annotation(events, item.reviewed) if isinstance(item, Annotation) else events
+    return relabelled(item if isinstance(item, Annotation) else as_events(item, name), plain_label)

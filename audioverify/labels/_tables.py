@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ..core.tables import Marks, read_data_frame, read_one_recording
-from ._annotation import Annotation
+from ._annotation import Annotation, complement
 
 
 def as_item(marks: Marks) -> Any:
@@ -13,7 +13,7 @@ def as_item(marks: Marks) -> Any:
     if marks.tags:
         return next(iter(marks.tags)) if len(marks.tags) == 1 else frozenset(marks.tags)
     if marks.unknown:
-        return Annotation(marks.events, reviewed=Annotation([], marks.unknown).unreviewed())
+        return Annotation(marks.events, reviewed=complement(marks.unknown))
     return marks.events
 
 

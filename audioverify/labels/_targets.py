@@ -13,7 +13,7 @@ from sklearn.utils.validation import column_or_1d
 from ..core import Label, frames_within, is_label, plain_label, sorted_labels
 from ._annotation import Annotation, background_of, fit_to_recording
 from ._background import find_background
-from ._items import check_items, is_tag_set, labels_in
+from ._items import check_items, is_timed, labels_in
 
 PRESENT, ABSENT, UNKNOWN = 1, 0, -1
 
@@ -49,7 +49,7 @@ class Targets:
 
     def is_timed(self, index: int) -> bool:
         """Whether a recording has a list of events or an ``Annotation``, as opposed to labels without times."""
-        return not (is_label(self.items[index]) or is_tag_set(self.items[index]))
+        return is_timed(self.items[index])
 
     def tags(self, index: int) -> frozenset[Label]:
         """The sounds that are somewhere in a recording, at times that are not given."""

@@ -4,7 +4,6 @@ from ._clear import ClearScores, clear_scores
 from ._event_based import average_precision, event_scores
 from ._false_alarms import RecallCurve, false_alarms_per_hour, recall_curve
 from ._items import find_sounds as find_sounds
-from ._items import is_timed as is_timed
 from ._items import reviewed_spans as reviewed_spans
 from ._mixin import EventScoreMixin
 from ._models import durations_of as durations_of

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from ..core import Label, sorted_labels
-from ..labels import labels_in
-from ._items import find_sounds, is_timed, reviewed_spans
+from ..labels import is_timed, labels_in
+from ._items import find_sounds, reviewed_spans
 from ._recordings import pair_recordings
 from ._timeline import Timeline, touches
 

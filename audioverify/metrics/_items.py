@@ -7,12 +7,7 @@ from collections.abc import Collection
 from typing import Any
 
 from ..core import Label, is_background, is_label
-from ..labels import Annotation, find_background, labels_in
-
-
-def is_timed(item: Any) -> bool:
-    """Whether a checked item lists events, as opposed to being a label or a set of labels."""
-    return isinstance(item, (list, Annotation))
+from ..labels import Annotation, find_background, is_timed, labels_in
 
 
 def find_sounds(y_true: list, y_pred: list, background: Label) -> set[Label]:

@@ -10,8 +10,7 @@ from sklearn.base import is_outlier_detector
 from .. import audio
 from ..base import setting_of, steps_of
 from ..core import BACKGROUND, Frames, Label, is_label, sorted_labels
-from ..labels import Annotation, find_background, labels_in
-from ._items import is_timed
+from ..labels import find_background, labels_in, relabelled
 
 _ANOMALY = "anomaly"  # what a one-class verifier calls its events
 
@@ -30,7 +29,9 @@ def truth_for(model: Any, X: Any, items: list) -> tuple[list, Label]:
     known = set(() if classes is None else classes)
     if known == {BACKGROUND, _ANOMALY} and not any(_ANOMALY in labels_in(item) for item in items):
         normal = normal_label(model, items)
-        return [_as_anomalies(item, normal) for item in items], BACKGROUND
+        items = [frozenset([item]) if is_label(item) else item for item in items]
+        items = [relabelled(item, lambda label: BACKGROUND if label == normal else _ANOMALY) for item in items]
+        return items, BACKGROUND
     if background is None or not known or any(background in labels_in(item) for item in items):
         return items, background
     unknown = {item for item in items if is_label(item) and item not in known}
@@ -66,11 +67,3 @@ def durations_of(model: Any, X: Any) -> list[float]:
 def end_of(recording: Any) -> float:
     """The time at which audio or frames end."""
     return float(recording[-1:].edges[-1]) if isinstance(recording, Frames) else audio.duration(recording)
-
-
-def _as_anomalies(item: Any, normal: Label) -> Any:
-    names = {label: BACKGROUND if label == normal else _ANOMALY for label in labels_in(item)}
-    if not is_timed(item):
-        return frozenset(names.values())
-    events = [event._replace(label=names[event.label]) for event in item]
-    return Annotation(events, item.reviewed) if isinstance(item, Annotation) else events

@@ -26,7 +26,7 @@ def psds(
     max_efpr: float = 100.0,
     background: Label = None,
 ) -> float:
-    """The polyphonic sound detection score (PSDS): mean recall over a range of false alarms per hour.
+    """The polyphonic sound detection score (PSDS): mean recall over a range of false alarms per hour [1]_.
 
     The defaults are those of scenario 1 in task 4 of the DCASE challenges. Scenario 2, which asks less of the timing
     and more of the class, is ``dtc_threshold=0.1, gtc_threshold=0.1, alpha_ct=0.5``.
@@ -99,7 +99,7 @@ def psds(
     if alpha_ct and len(codes) > 1:
         costs += alpha_ct * _cross_trigger_rates(false, true_time, cttc_threshold) / (len(codes) - 1)
 
-    # An event is found from the rate of false alarms on that its own score, as a threshold, lets through.
+    # For each true event, the false alarms per hour at the highest threshold that still finds it.
     found_from = []
     for code in codes:
         scores, own = found_at[true.label == code], false.label == code

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, Self
 from ..audio import Recording, with_rate
 from ..base import setting_of
 from ..core import Event, Frames, Label, as_events, check_number, sorted_labels
-from ..labels import Annotation, check_items, labels_in
-from ..metrics import end_of, find_sounds, is_timed, reviewed_spans, truth_for
+from ..labels import Annotation, check_items, is_timed, labels_in
+from ..metrics import end_of, find_sounds, reviewed_spans, truth_for
 from ._columns import Span
 from ._panels import (
     draw_boxes,

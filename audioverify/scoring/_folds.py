@@ -58,7 +58,7 @@ def _folds_of_splitter(cv: Any, segments: Segments, n_recordings: int, groups: n
     folds = []
     for train, test in check_cv(cv, strata, classifier=True).split(strata, strata, groups):
         if len(np.setxor1d(train, test)) < len(train) + len(test) or max([*train, *test]) >= n_recordings:
-            raise ValueError(f"cv must part the {n_recordings} recordings given to fit, but has others or repeats one.")
+            raise ValueError(f"cv must split the {n_recordings} recordings in X, but has others or repeats one.")
         folds.append((np.isin(segments.recordings, train), np.isin(segments.recordings, test)))
     sides = [*(train for train, _ in folds), np.any([test for _, test in folds], axis=0)]
     if not folds or any(set(segments.codes[side]) != set(segments.codes) for side in sides):

@@ -72,7 +72,7 @@ class Verifier(GaussianScorer):
         ]
 
     def _window_means(self, per_frame: np.ndarray, bounds: np.ndarray) -> np.ndarray:
-        """For each frame of the sequences that ``bounds`` parts, the mean over its window."""
+        """For each frame of the sequences between ``bounds``, the mean over its window."""
         windows = Windows.of(self.window, self.step, self.hop_length_)
         return windows.means(per_frame, np.zeros(len(per_frame), bool), bounds)
 

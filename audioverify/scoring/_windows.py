@@ -38,7 +38,7 @@ class Windows:
         return np.maximum(starts, 0), np.minimum(starts + self.width, n_frames)
 
     def means(self, values: np.ndarray, silent: np.ndarray, bounds: np.ndarray | None = None) -> np.ndarray:
-        """For each frame, the mean over the audible frames of its window. ``bounds`` parts several sequences."""
+        """For each frame, the mean over the audible frames of its window. ``bounds`` separates sequences."""
         bounds = np.array([0, len(values)]) if bounds is None else bounds
         return _means(np.ascontiguousarray(values), np.ascontiguousarray(silent), bounds, self.width, self.step)
 

@@ -25,7 +25,7 @@ class Entry:
     home : str
         Where the class is, as ``"module:name"``. The module is imported only for a model that needs it.
     state : str
-        The names in the file of what ``fit`` sets, parted by spaces. A fitted object must have all of them.
+        The names in the file of what ``fit`` sets, separated by spaces. A fitted object must have all of them.
         Parameters are stored besides, and one that is newer than the file gets its default.
     optional : str
         The same for what only some fits set.

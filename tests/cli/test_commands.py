@@ -54,12 +54,16 @@ def test_train_on_annotations_with_options(run):
     assert (scorer.classes_.tolist(), scorer.random_state) == (["alarm", "calm"], 5)
 
 
-@pytest.mark.filterwarnings("default:There is too little background")
+@pytest.mark.filterwarnings("default:There is too little background", "default:Few held-out examples")
 def test_train_makes_an_event_detector_by_default(run, monkeypatch):
-    assert run("train clips -o new.model --false-alarms-per-hour 3 --seed 5").status == 0
+    monkeypatch.setattr("audioverify.detection._detector.usual_steps", lambda n_sounds: 20)
+    assert run("train clips -o first.model --false-alarms-per-hour 3 --seed 5").status == 0
+    assert run("train clips/background --from first.model -o new.model").status == 0
     detector = av.load_model("new.model")
     assert (type(detector), detector.false_alarms_per_hour, detector.random_state) == (av.EventDetector, 3, 5)
-    assert {event.label for event in table(run("detect new.model nights/a.wav").out)["nights/a.wav"]} == {"alarm"}
+    found = table(run("detect new.model nights/a.wav --event-cost alarm=0.01").out)["nights/a.wav"]
+    assert found == detector.set_params(event_cost=0.01).predict(["nights/a.wav"])[0]
+    assert {(event.label, event.band) for event in found} == {("alarm", detector.bands_["alarm"])}
     assert run("evaluate new.model nights").status == 0
     assert "classes are alarm" in run("detect new.model nights --event-cost owl=1").err[0]
 
@@ -114,7 +118,7 @@ def test_train_takes_folders_of_both_layouts_and_tables(run):
     assert run("detect alarm.model nights/a.wav -o found.csv").status == 0
     done = run("train clips nights found.csv -o new.model --preset verifier")
     assert done.status == 0
-    assert "found.csv has the last word" in done.err[0]
+    assert "The labels in found.csv count" in done.err[0]
     assert "training on 10 recordings" in done.err[1]
 
 

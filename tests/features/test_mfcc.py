@@ -131,7 +131,7 @@ def test_the_rate_is_the_lowest_in_training_and_others_are_resampled():
 @pytest.mark.parametrize("column", ["path", ["path"]])
 def test_a_column_transformer_hands_over_a_column_of_paths(tmp_path, output, column):
     soundfile.write(tmp_path / "a.wav", WAVE, RATE)
-    table = pd.DataFrame({"height": [2.0, 3.0], "path": [str(tmp_path / "a.wav")] * 2})
+    table = pd.DataFrame({"height": [2.0, 3.0], "path": [str(tmp_path / "a.wav")] * 2}, index=[7, 3])
     pooled = make_pipeline(MFCCTransformer(), Pooling())
     expected = np.column_stack([pooled.fit_transform(list(table["path"])), table["height"]])
     with config_context(transform_output=output):
