@@ -113,6 +113,7 @@ class PeakDecoder:
         curves = np.ascontiguousarray(frames.values.T[[frames.columns.index(label) for label in self._rules]])
         scores = np.zeros(curves.shape, np.float32)
         _score_frames(curves, self._reaches, _EDGE_HEIGHT, scores)
+        np.minimum(scores, np.nextafter(1, 0, dtype=np.float32), out=scores)  # so that some cost rejects any event
         return frames.with_values(scores.T, tuple(self._rules))
 
     def _extend(self, column: int, scores: np.ndarray, edges: np.ndarray) -> None:

@@ -10,21 +10,21 @@ import scipy.fft
 from ...core import Event
 
 _COMPARED_SECONDS, _N_COMPARED = 2.0, 6
-_LEAST_COHERENCE = 0.2
-_CHANCE = 8.0  # over the root of the number of samples: a coherence that unrelated sounds stay far below
+_LEAST_CORRELATION = 0.5
+_CHANCE = 15.0  # over the root of the number of samples: very short sounds are alike without being copies
 
 
 def originals(examples: Sequence[tuple[int, Event]], read: Callable[[int, Event, float], np.ndarray]) -> np.ndarray:
     """For each example, the first one with the same waveform, whatever its gain, its noise or its exact cut.
 
     ``read(recording, event, seconds)`` gives the start of one. Each is compared with a few of about its length, by the
-    peak of their cross-correlation after the phase transform, to which hum and steady tones add little.
+    peak of their normalised cross-correlation.
     """
     result, lengths = np.arange(len(examples)), np.array([event.offset - event.onset for _, event in examples])
     kept: list[tuple[int, np.ndarray]] = []
     for index in np.argsort(lengths, kind="stable").tolist():
         recording, event = examples[index]
-        wave = read(recording, event, min(lengths[index], _COMPARED_SECONDS))
+        wave = np.diff(read(recording, event, min(lengths[index], _COMPARED_SECONDS)), append=0)  # without hum
         near = [(other, theirs) for other, theirs in kept if lengths[index] <= 1.25 * lengths[other] + 0.02]
         result[index] = next((other for other, theirs in near if _is_copy(wave, theirs)), index)
         kept = [*near, (index, wave)][-_N_COMPARED:] if result[index] == index else near
@@ -32,7 +32,6 @@ def originals(examples: Sequence[tuple[int, Event]], read: Callable[[int, Event,
 
 
 def _is_copy(first: np.ndarray, second: np.ndarray) -> bool:
-    size = scipy.fft.next_fast_len(max(len(first), len(second)), real=True)
-    cross = scipy.fft.rfft(first, size) * scipy.fft.rfft(second, size).conj()
-    coherence = scipy.fft.irfft(cross / (np.abs(cross) + np.float32(1e-20)), size).max()
-    return bool(coherence > max(_LEAST_COHERENCE, _CHANCE / np.sqrt(size)))
+    size = scipy.fft.next_fast_len(max(len(first), len(second), 1), real=True)
+    peak = scipy.fft.irfft(scipy.fft.rfft(first, size) * scipy.fft.rfft(second, size).conj(), size).max()
+    return bool(peak > max(_LEAST_CORRELATION, _CHANCE / np.sqrt(size)) * np.linalg.norm(first) * np.linalg.norm(second))
