@@ -19,7 +19,16 @@ from ..features import MFCCTransformer
 from ..labels import Targets, check_detection_targets, check_items, check_targets, find_background, labels_in
 from ..metrics import EventScoreMixin
 from ..models import check_by_class, onset_order, setting_for
-from ..network import Material, NetworkAED, StateHead, band_centres, sustained_classes, usual_durations, usual_steps
+from ..network import (
+    Material,
+    NetworkAED,
+    StateHead,
+    band_centres,
+    calibration_for,
+    sustained_classes,
+    usual_durations,
+    usual_steps,
+)
 from ._chains import detect
 from ._progress import progress_bar
 from .fitting import (
@@ -72,7 +81,7 @@ class EventDetector(EventScoreMixin, BaseEstimator):
     input_rate, channels
         As for :class:`MFCCTransformer`.
     hop_length : float, optional
-        By default a fourteenth of a usual event, and at most 32 ms.
+        By default a fifteenth of a usual event, and at most 32 ms.
     frame_length : float, optional
         By default 2.5 hops.
     min_gap : float, optional
@@ -257,15 +266,16 @@ class EventDetector(EventScoreMixin, BaseEstimator):
             n_jobs=self.n_jobs,
         )
         with self._progress_bar(n_steps) as bar:
-            probes, lessons, parts, counts = train_and_measure(
+            probes, lessons, parts, trial = train_and_measure(
                 model, early_steps(n_steps), lessons, audio, excerpts, bar.update
             )
-            self._finish(transformer, model, lessons, probes, n_steps - early_steps(n_steps), bar)
+            calibration = calibration_for(trial.mean_recall())
+            self._finish(transformer, model, lessons, probes, n_steps - early_steps(n_steps), calibration, bar)
         self.annotations_ = list(map(settled, lessons, excerpts, annotations))
         self.memory_ = remember(lessons, list(map(key_of, features)), self.warm_start)
         self.n_held_out_ = sum(len(events) for part in parts for events in part.events)
         self.held_out_hours_ = sum(part.hours for part in parts)
-        self.operating_points_ = operating_points(counts, self.held_out_hours_)
+        self.operating_points_ = operating_points(trial, calibration, self.held_out_hours_)
         if max(point.f_score for point in self.operating_points_) < _POOR_F_SCORE:
             warnings.warn("Few held-out examples were found. Check the labels, or add examples.", stacklevel=4)
 
@@ -294,7 +304,7 @@ class EventDetector(EventScoreMixin, BaseEstimator):
         model.random_state = (model.random_state + self._seed()) % 2**30
         n_steps = max(1, round(_WARM_SHARE * (self.n_steps or usual_steps(len(sounds)))))
         with self._progress_bar(n_steps) as bar:
-            self._finish(transformer, model, lessons, [earlier], n_steps, bar)
+            self._finish(transformer, model, lessons, [earlier], n_steps, earlier.calibration_, bar)
         self.annotations_ = settled_annotations
         self.memory_ = remember(lessons, keys + [memento.key for memento in recalled], with_background=True)
 
@@ -305,14 +315,17 @@ class EventDetector(EventScoreMixin, BaseEstimator):
         lessons: list[Lesson],
         starts: list[NetworkAED],
         n_steps: int,
+        calibration: tuple[float, float],
         bar: Any,
     ) -> None:
         """Train on all the lessons for so many more steps, and assemble the pipeline."""
         features, annotations = [lesson.frames for lesson in lessons], [lesson.annotation for lesson in lessons]
         planned, model.n_steps = model.n_steps, max(1, n_steps)
         model.fit(features, annotations, starts=starts, on_step=bar.update).set_params(n_steps=planned)
-        min_gap = model.gaps_ if self.min_gap is None else self.min_gap
-        decoder = ProbabilityDecoder(duration=model.durations_, min_gap=min_gap, bands=model.bands_)
+        model.calibration_, min_gap = calibration, model.gaps_ if self.min_gap is None else self.min_gap
+        decoder = ProbabilityDecoder(
+            duration=model.durations_, min_gap=min_gap, bands=model.bands_, calibration=calibration
+        )
         self.pipeline_ = make_pipeline(transformer, model, decoder)
 
     def _seed(self) -> int:

@@ -28,6 +28,8 @@ class ProbabilityDecoder(EventFinder):
         Detections of a class that are less than this many seconds apart are joined.
     bands : dict, optional
         The lowest and the highest frequency of each class in Hz, which its events carry.
+    calibration : (float, float), default=(1, 0)
+        The slope and the intercept of a Platt scaling, which acts on the logit of each score.
     max_delay : float, default=0.85
         The most seconds from an onset until the event is certain.
 
@@ -40,7 +42,7 @@ class ProbabilityDecoder(EventFinder):
     >>> from audioverify import Frames
     >>> rows = [[1, 0, 0]] * 9 + [[0, 0.75, 0]] * 9 + [[0, 0.75, 0.5]] * 9 + [[1, 0, 0]] * 9
     >>> scores = Frames.from_hop(rows, 0.1, columns=["background", "bell", "dog"], background="background")
-    >>> [tuple(event) for event in ProbabilityDecoder().predict([scores])[0]]
+    >>> [(*event[:3], round(event.score, 2)) for event in ProbabilityDecoder().predict([scores])[0]]
     [(0.9, 2.7, 'bell', 0.75), (1.8, 2.7, 'dog', 0.5)]
     """
 
@@ -51,18 +53,22 @@ class ProbabilityDecoder(EventFinder):
         duration: float | Mapping[Label, float] = _USUAL_DURATION,
         min_gap: float | Mapping[Label, float] = 0.0,
         bands: Mapping[Label, tuple[float, float]] | None = None,
+        calibration: tuple[float, float] = (1.0, 0.0),
         max_delay: float = 0.85,
     ) -> None:
         self.event_cost = event_cost
         self.duration = duration
         self.min_gap = min_gap
         self.bands = bands
+        self.calibration = calibration
         self.max_delay = max_delay
 
     def _check_parameters(self) -> None:
         check_by_class(self.event_cost, "event_cost", at_least=0)
         check_by_class(self.duration, "duration", above=0)
         check_by_class(self.min_gap, "min_gap", at_least=0)
+        check_number(self.calibration[0], "calibration[0]", above=0)
+        check_number(self.calibration[1], "calibration[1]")
         check_number(self.max_delay, "max_delay", above=0)
 
     def event_processor(self, hop_length: float | None) -> Processor:
@@ -80,7 +86,7 @@ class ProbabilityDecoder(EventFinder):
             )
             for label in labels
         }
-        return PeakDecoder(rules, hop_length, self.max_delay)
+        return PeakDecoder(rules, hop_length, self.max_delay, self.calibration)
 
 
 class _ColumnDecoder:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import itertools
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.special import expit, logit
 
 from ..core import Event, Frames, Label, Sliding, check_number, count_hops, kernel
 
@@ -57,12 +57,14 @@ class PeakDecoder:
 
     A candidate lasts while the smoothed curve stays above a share of the highest peak nearby, so a sure event is cut as
     tightly as a faint one, and a deep valley parts two events. Its score is the highest mean probability over half a
-    usual event, and it is reported if ``-log(1 - score)`` reaches the class's cost. Candidates and scores therefore do
+    usual event, calibrated, and it is reported if ``-log(1 - score)`` reaches the class's cost. Candidates and scores therefore do
     not depend on the cost. Only an onset may: it is put no further back than ``max_delay`` before the score sufficed.
     """
 
-    def __init__(self, rules: Mapping[Label, EventRule], hop_length: float, max_delay: float) -> None:
-        self._rules, self._hop_length = rules, hop_length
+    def __init__(
+        self, rules: Mapping[Label, EventRule], hop_length: float, max_delay: float, calibration: tuple[float, float]
+    ) -> None:
+        self._rules, self._calibration = list(rules.items()), calibration
         usual = np.minimum([rule.duration / hop_length for rule in rules.values()], _LONGEST_USUAL)
         n_waited = max(1, int(max_delay / hop_length + 1e-6))
         self._gaps = [count_hops(rule.min_gap, hop_length) for rule in rules.values()]
@@ -110,11 +112,11 @@ class PeakDecoder:
         return ready
 
     def _score_frames(self, frames: Frames) -> Frames:
-        curves = np.ascontiguousarray(frames.values.T[[frames.columns.index(label) for label in self._rules]])
-        scores = np.zeros(curves.shape, np.float32)
+        curves = np.ascontiguousarray(frames.values.T[[frames.columns.index(label) for label, _ in self._rules]])
+        scores = np.zeros(curves.shape)
         _score_frames(curves, self._reaches, _EDGE_HEIGHT, scores)
-        np.minimum(scores, np.nextafter(1, 0, dtype=np.float32), out=scores)  # so that some cost rejects any event
-        return frames.with_values(scores.T, tuple(self._rules))
+        scores[scores > 0] = calibrated(scores[scores > 0], self._calibration)
+        return frames.with_values(scores.T, ())
 
     def _extend(self, column: int, scores: np.ndarray, edges: np.ndarray) -> None:
         bounds = np.flatnonzero(np.diff(scores > 0, prepend=False, append=False))
@@ -124,7 +126,7 @@ class PeakDecoder:
                 self._end(column)
             candidate = self._open.setdefault(column, _Candidate(float(edges[first])))
             if candidate.score < threshold <= peak:
-                sufficed = float(edges[first + np.argmax(scores[first:stop].astype(float) >= threshold)])
+                sufficed = float(edges[first + np.argmax(scores[first:stop] >= threshold)])
                 candidate.onset = max(candidate.onset, round(sufficed - self._patience, 9))
             candidate.offset, candidate.stop = float(edges[stop]), self._position + stop
             candidate.score = max(candidate.score, peak)
@@ -138,8 +140,14 @@ class PeakDecoder:
         candidate = self._open[column]
         if candidate.score < self._thresholds[column]:
             return []
-        label, rule = next(itertools.islice(self._rules.items(), column, None))
+        label, rule = self._rules[column]
         return [Event(candidate.onset, candidate.offset, label, candidate.score, band=rule.band)]
+
+
+def calibrated(scores: np.ndarray, calibration: tuple[float, float]) -> np.ndarray:
+    """``sigmoid(slope * logit(score) + intercept)``. It stays below 1, so that some cost rejects any event."""
+    slope, intercept = calibration
+    return expit(slope * logit(np.minimum(scores, 1 - 1e-7)) + intercept)
 
 
 def onset_order(event: Event) -> tuple[float, str]:

@@ -2,7 +2,7 @@
 
 from ._bands import DECIBEL, band_centres
 from ._estimator import SUSTAINED_SECONDS, NetworkAED, sustained_classes, usual_steps
-from ._heads import StateHead
+from ._heads import StateHead, calibration_for
 from ._material import Material, usual_durations
 
 __all__ = [
@@ -12,6 +12,7 @@ __all__ = [
     "NetworkAED",
     "StateHead",
     "band_centres",
+    "calibration_for",
     "sustained_classes",
     "usual_durations",
     "usual_steps",

@@ -20,7 +20,7 @@ class Augmentation:
     """The most by which such a scene is slowed or hurried, as a natural logarithm."""
     real_noise: Range = (-20, 2)
     """The level of the other background that is laid over it."""
-    coded_share: float = 0.2
+    coded_share: float = 0.12
     """Of scenes whose upper bands are empty, always or now and then, as after lossy coding or resampling."""
     coded_range: Range = (0.6, 1.0)
     """Where that begins, as a share of the network's bands."""
@@ -35,7 +35,7 @@ class Augmentation:
     """The most semitones by which a piece is shifted."""
     noise_speed: float = 0.3
     reversed_share: float = 0.3
-    noise_colour: float = 6
+    noise_colour: float = 8
     """The largest standard deviation of the smooth random filters on a piece and on a scene."""
     noise_pace: Range = (0.018, 0.22)
     """The radians per frame of a piece's swell."""
@@ -60,12 +60,10 @@ class Augmentation:
     bout_share: float = 0.25
     """Of short sounds that repeat up to three times, after a pause of ``bout_gap``."""
     bout_gap: Range = (2, 25)
-    audibility: float = 13
-    """What is added to ``snr_range``: the level of a sound is the RMS of its ratio to the noise over all bands."""
+    audibility: Range = (13, 17)
+    """What is added to the ends of ``snr_range``, since a level is the RMS of the ratio to the noise over all bands."""
     sustained_audibility: float = 6
     """The further level by which a sustained sound is never faint."""
-    other_audibility: float = 0
-    """The same for other sounds: one that is too faint to be told from a target would only teach doubt."""
     loud_share: float = 0.08
     """Of sounds that are up to ``loud_level`` above ``snr_range``."""
     loud_level: float = 25
@@ -79,11 +77,11 @@ class Augmentation:
     """The most semitones by which it is shifted."""
     speed: float = 0.15
     """The most by which it is slowed or hurried, as a natural logarithm."""
-    colour: float = 3
+    colour: float = 4
     """The standard deviation of the smooth random filter on it."""
     swell: float = 2
     """The standard deviation of the depth of its slow change in level."""
-    contrast: float = 1.4
+    contrast: float = 1.5
     """The most by which its range in dB is widened or narrowed, as a factor."""
     splice_share: float = 0.2
     """Of examples that end as another one does."""

@@ -28,7 +28,7 @@ from ..models import USUAL_COST, EventRule, PeakDecoder, check_by_class, setting
 from ..scoring import EventScorer
 from ._augmentation import Augmentation
 from ._bands import band_centres, focused_centres, gathering_weights
-from ._heads import SigmoidHead, StateHead
+from ._heads import SigmoidHead, StateHead, calibration_for
 from ._inputs import InputScaling, NoiseFloor
 from ._material import Material
 from ._optimiser import LEARNING_RATE, train
@@ -59,8 +59,8 @@ class NetworkAED(EventScorer):
     n_steps : int, optional
         The batches that each is trained on. The default grows with the number of classes.
     snr_range : (float, float), default=(-12, 22)
-        In dB, for the remixes; a few are louder. It is exact for a sound that stands 13 dB further above the noise in
-        its own bands than over all.
+        In dB, for the remixes; a few are louder. Levels are set by how far a sound stands above the noise in its
+        own bands, which is taken to be about 15 dB more than over all.
     sustained : collection of labels, optional
         The classes whose examples are excerpts of a sound that goes on; by default those longer than 3.2 s.
     frequency_range : (float, float), default=(50, 8000)
@@ -88,6 +88,8 @@ class NetworkAED(EventScorer):
     gaps_ : dict
         The seconds of a pause that does not end an event of each class.
     bands_ : dict
+    calibration_ : (float, float)
+        As for :class:`ProbabilityDecoder`.
     sustained_ : list
     networks_ : list
     n_iter_ : int
@@ -175,7 +177,8 @@ class NetworkAED(EventScorer):
         self.bands_ = material.bands(centres) | dict(self.bands or {})
         focus = focused_centres(centres, list((self.bands or self.bands_).values()), architecture.n_bands)
         self.scaling_ = InputScaling(gathering_weights(centres, focus), **_SLOW_FLOOR if self.sustained_ else {})
-        self.head_, self.n_iter_ = SigmoidHead(), self.n_steps or usual_steps(len(sounds))
+        self.head_, self.calibration_ = SigmoidHead(), calibration_for(None)
+        self.n_iter_ = self.n_steps or usual_steps(len(sounds))
 
         frame_length, seed, settings = grid.length / grid.rate, self._seed(), Augmentation()
         settings = replace(
@@ -235,7 +238,9 @@ class NetworkAED(EventScorer):
             )
             for label, seconds in self.durations_.items()
         }
-        return Chain([self.processor(hop_length), PeakDecoder(rules, timed(hop_length), self.max_delay)])
+        return Chain(
+            [self.processor(hop_length), PeakDecoder(rules, timed(hop_length), self.max_delay, self.calibration_)]
+        )
 
     def _outputs(self, frames: Frames) -> Frames:
         """What the head makes of the networks' logits, in blocks that stay in the cache."""
@@ -281,7 +286,7 @@ class NetworkAED(EventScorer):
 
 def usual_steps(n_sounds: int) -> int:
     """The training steps for so many classes besides the background."""
-    return min(3600, round(600 * n_sounds**0.7))
+    return min(3000, round(520 * n_sounds**0.7))
 
 
 def sustained_classes(durations: dict[Label, float], chosen: Collection[Label] | None) -> list[Label]:

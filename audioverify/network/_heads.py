@@ -6,25 +6,33 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, softmax
+from scipy.special import expit, logit, softmax
 
 from ..core import Label
-from ..models import LoopDecoder, StateChain
+from ..models import USUAL_COST, LoopDecoder, StateChain
+
+_SLOPE = 0.6
+_USUAL_RECALL = 0.75
+_LOGITS_PER_RECALL, _NEUTRAL_RECALL = 2.5, 0.6
+
+
+def calibration_for(recall: float | None) -> tuple[float, float]:
+    """The slope and intercept of the Platt scaling that makes the score of an event a probability.
+
+    Networks that have learnt a few examples are too sure of what they hear, which the slope undoes. ``recall`` is
+    their mean recall of held-out examples over a range of thresholds. Where it is high the class is uniform, so a
+    middling score points to another sound; where it is low, it may well be an odd one of the class.
+    """
+    worth_reporting = _LOGITS_PER_RECALL * ((_USUAL_RECALL if recall is None else recall) - _NEUTRAL_RECALL)
+    return _SLOPE, float(logit(-np.expm1(-USUAL_COST)) - _SLOPE * worth_reporting)
 
 
 @dataclass(frozen=True)
 class SigmoidHead:
-    """An independent probability for each class: ``sigmoid(slope * mean logit + intercept)``.
-
-    Targets are far more common in the remixed scenes than in recordings, and the networks are surer of unseen sounds
-    than they should be. This Platt scaling undoes both.
-    """
-
-    slope: float = 1.0
-    intercept: float = 0.0
+    """An independent probability for each class, from the networks' mean logit."""
 
     def __call__(self, logits: Sequence[np.ndarray]) -> np.ndarray:
-        return expit(sum(logits) * np.float32(self.slope / len(logits)) + np.float32(self.intercept))
+        return expit(np.add.reduce(logits) / np.float32(len(logits)))
 
 
 @dataclass(frozen=True)

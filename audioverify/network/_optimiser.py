@@ -10,7 +10,7 @@ import numpy as np
 from ._losses import cross_entropy_gradient
 from ._trunk import HIDDEN_MATRICES, Network
 
-LEARNING_RATE = 0.02
+LEARNING_RATE = 0.025
 _ADAM_SHARE = 0.02  # of the learning rate
 _MOMENTUM, _WEIGHT_DECAY = 0.9, 0.05
 _WARM_UP = 15  # steps over which the learning rate rises

@@ -15,7 +15,7 @@ from ._material import Material
 from ._synthesis import log_uniform
 from ._variation import Variation
 
-_CROP, _CROPS_PER_BATCH, _SHUFFLED_CROPS = 160, 5, 120
+_CROP, _CROPS_PER_BATCH, _SHUFFLED_CROPS = 160, 6, 120
 _CROPS_PER_SCENE, _CROPS_PER_SLOW_SCENE = 3, 24  # the noise floor needs a scene of several time constants
 _NOISE_REACH = 8  # frames around a sound whose noise sets its level
 _SHORT_SOUND = 16  # frames
@@ -115,9 +115,7 @@ class Remixer:
             is_sustained = code is not None and self._sustained[code]
             power, present = self._variation.other() if code is None else self._variation.target(code, is_sustained)
             level, is_bout = (
-                self._level(
-                    settings.other_audibility if code is None else settings.sustained_audibility * is_sustained
-                ),
+                self._level(is_sustained),
                 rng.random() * max(len(power) / _SHORT_SOUND, 1) < settings.bout_share,
             )
             n_repeats = 1 + rng.integers(1, 4) if is_bout and not is_sustained else 1
@@ -136,12 +134,12 @@ class Remixer:
             )
         return total
 
-    def _level(self, margin: float) -> float:
+    def _level(self, is_sustained: bool) -> float:
         settings = self._settings
         low, high = np.add(self._snr_range, settings.audibility)
         if self._rng.random() < settings.loud_share:
             return self._rng.uniform(high, high + settings.loud_level)
-        return self._rng.uniform(min(low + margin, high), high)
+        return self._rng.uniform(min(low + settings.sustained_audibility * is_sustained, high), high)
 
     def _empty_upper_bands(self, power: np.ndarray) -> None:
         """A codec's cut-off, which is fixed or changes from frame to frame."""

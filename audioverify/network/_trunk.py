@@ -44,7 +44,7 @@ class Architecture:
     patch_bands: int = 6
     patch_hop: int = 2
     patch_shifts: tuple[int, ...] = (0, -1, 1)
-    centring: float = 0.6
+    centring: float = 0.7
     n_filters: int = 32
     pool: int = 4
     width: int = 64

@@ -36,7 +36,7 @@ def upgrade(old: Instance) -> Instance:
             "scaling_": Instance("audioverify.InputScaling", scaling),
             "head_": Instance("audioverify.StateHead", _HEAD),
         }
-        state = state | parts | {"gaps_": {}, "bands_": {}}
+        state = state | parts | {"gaps_": {}, "bands_": {}, "calibration_": None}
     elif "pipeline_" in state:
         state = state | {"annotations_": [], "memory_": []}
     return Instance(old.name, state)

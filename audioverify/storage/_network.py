@@ -17,7 +17,7 @@ CLASSES = {
     "audioverify.NetworkAED": Entry(
         "audioverify:NetworkAED",
         "n_features_in_ hop_length_ classes_ background_ durations_ gaps_ bands_ sustained_ n_iter_ "
-        "scaling_ networks_ head_",
+        "scaling_ networks_ head_ calibration_",
     ),
     "audioverify.InputScaling": Record(
         "audioverify.network._inputs:InputScaling", "weights rise fall smoothing depth rise_gain rise_offset level_gain"
@@ -27,7 +27,7 @@ CLASSES = {
         "audioverify.network._trunk:Architecture",
         "n_bands patch_bands patch_hop patch_shifts centring n_filters pool width shifts",
     ),
-    "audioverify.SigmoidHead": Record("audioverify.network._heads:SigmoidHead", "slope intercept"),
+    "audioverify.SigmoidHead": Record("audioverify.network._heads:SigmoidHead"),
     "audioverify.StateHead": Record(
         "audioverify.network._heads:StateHead", "states_per_class frames_per_state longest_cost least_logit"
     ),

@@ -1,11 +1,9 @@
-import itertools
-
 import numpy as np
 import pytest
 
 from audioverify import Annotation, Event, EventDetector, Frames, datasets
 from audioverify.detection.fitting import Lesson
-from audioverify.detection.fitting._held_out import Part, background_thirds, count
+from audioverify.detection.fitting._held_out import Part, background_thirds, trial
 
 RATE = 16_000
 
@@ -35,8 +33,8 @@ def test_false_alarms_in_background_recordings_lower_the_precision():
         marked: [Event(1, 2, "a", 0.9), Event(5, 6, "a", 0.9)],
         empty: [Event(1, 2, "a", 0.5), Event(8, 9, "a", 0.9)],
     }
-    counts = count(found.get, lessons, Part([[Event(1, 2, "a")], []], [[], [(0, 4)]]), np.random.default_rng(0))
-    assert [tuple(row) for row, _ in itertools.groupby(counts.tolist())] == [(1, 1, 2, 1), (1, 1, 1, 0), (0, 1, 0, 0)]
+    result = trial(found.get, lessons, Part([[Event(1, 2, "a")], []], [[], [(0, 4)]]), np.random.default_rng(0))
+    assert result.counts(np.array([0.4, 0.8, 0.95])).tolist() == [[1, 1, 2, 1], [1, 1, 1, 0], [0, 1, 0, 0]]
 
 
 def test_the_background_is_held_out_in_three_runs():

@@ -141,6 +141,6 @@ def test_one_narrow_clip_does_not_lower_the_rate(glass_clips):
 
 @pytest.mark.filterwarnings("ignore:Few held-out")
 def test_a_narrow_snr_range_suits_a_sustained_class():
-    hums = [(np.sin(np.arange(5 * RATE) * pitch) , RATE) for pitch in (0.3, 0.31)]
+    hums = [(np.sin(np.arange(5 * RATE) * pitch), RATE) for pitch in (0.3, 0.31)]
     detector = EventDetector(n_steps=4, snr_range=(0, 2)).fit([*hums, datasets.make_background(9)], [1, 1, 0])
     assert detector.pipeline_[1].sustained_ == [1]

@@ -34,4 +34,6 @@ def originals(examples: Sequence[tuple[int, Event]], read: Callable[[int, Event,
 def _is_copy(first: np.ndarray, second: np.ndarray) -> bool:
     size = scipy.fft.next_fast_len(max(len(first), len(second), 1), real=True)
     peak = scipy.fft.irfft(scipy.fft.rfft(first, size) * scipy.fft.rfft(second, size).conj(), size).max()
-    return bool(peak > max(_LEAST_CORRELATION, _CHANCE / np.sqrt(size)) * np.linalg.norm(first) * np.linalg.norm(second))
+    return bool(
+        peak > max(_LEAST_CORRELATION, _CHANCE / np.sqrt(size)) * np.linalg.norm(first) * np.linalg.norm(second)
+    )

@@ -9,19 +9,21 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse import coo_array, csgraph
+from scipy.special import expit
 
 from ...core import Event, Frames, frames_within
 from ...labels import Annotation, Span, assign_folds, complement
 from ...metrics import event_scores
+from ...models import calibrated
 from ...network import DECIBEL
 from ._copies import originals
 from ._lessons import Detector, Lesson, hidden, score_of, touching
-from ._operating import COSTS
 
 N_PARTS = 3
 _SNRS = (20, 10, 5, 0, -5)
 _MOST_MIXED = 12  # clips of each class
 _PAUSE = 60  # frames between them, unless they are longer
+_RECALL_LOGITS = np.arange(-1.5, 3, 1.0)
 _OVERLAP = 0.3  # of their union, which a detection must share with its event
 
 
@@ -89,42 +91,58 @@ def background_thirds(backgrounds: Sequence[list[Span]]) -> list[list[list[Span]
     return thirds
 
 
-def count(detect: Detector, lessons: Sequence[Lesson], part: Part, rng: np.random.Generator) -> np.ndarray:
-    """A row for each cost: the matched, true and detected events, and the false alarms in the background.
+@dataclass(frozen=True)
+class Trial:
+    """The true and the detected events of some held-out stretches, and the detections in held-out background."""
 
-    Events that lie in their own background count as they were recorded. Clips are mixed over the held-out background.
-    """
-    truths: list[list[Event]] = []
-    found: list[list[Event]] = []
-    alarms: list[Event] = []
-    clips = []
+    truths: list[list[Event]]
+    found: list[list[Event]]
+    alarms: list[Event]
+
+    def __add__(self, other: Trial) -> Trial:
+        return Trial(self.truths + other.truths, self.found + other.found, self.alarms + other.alarms)
+
+    def counts(self, thresholds: np.ndarray, calibration: tuple[float, float] = (1, 0)) -> np.ndarray:
+        """A row for each least score: the matched, true and detected events, and the false alarms."""
+        groups = [self.alarms, [], *self.found]
+        scores = [calibrated(np.array(list(map(score_of, events))), calibration) for events in groups]
+        counts = np.zeros((len(thresholds), 4), int)
+        for row, threshold in zip(counts, thresholds, strict=True):
+            alarms, *found = (
+                list(itertools.compress(e, own >= threshold)) for e, own in zip(groups, scores, strict=True)
+            )
+            result = event_scores([[], *self.truths], found, iou=_OVERLAP)
+            row[:] = result.n_matched, result.n_true, result.n_detected, len(alarms)
+        return counts
+
+    def mean_recall(self) -> float | None:
+        """The recall, averaged over thresholds from lax to strict, or None if no example was held out."""
+        matched, true, *_ = self.counts(expit(_RECALL_LOGITS)).sum(axis=0).tolist()
+        return matched / true if true else None
+
+
+def trial(detect: Detector, lessons: Sequence[Lesson], part: Part, rng: np.random.Generator) -> Trial:
+    """Events that lie in their own background are tried as they were recorded. Clips are mixed over the background."""
+    result, clips = Trial([], [], []), []
     for lesson, events, spans in zip(lessons, part.events, part.backgrounds, strict=True):
         if not lesson.annotation.reviewed:
             clips += [(lesson.frames[frames_within(lesson.frames.edges, *event[:2])], event) for event in events]
         elif events or spans:
             detections = detect(lesson.frames)
-            is_alarm = np.logical_not(touching(detections, complement(spans)))
-            counted = list(itertools.compress(detections, is_alarm))
-            for label in {event.label for event in events}:  # those of other events were trained on, and do not count
+            alarms = list(itertools.compress(detections, np.logical_not(touching(detections, complement(spans)))))
+            counted = list(alarms)
+            for label in dict.fromkeys(event.label for event in events):  # other events were trained on
                 own, true = ([event for event in each if event.label == label] for each in (detections, events))
                 counted += itertools.compress(own, touching(own, true))
-            alarms += itertools.compress(detections, is_alarm)
-            truths.append(events)
-            found.append(counted)
+            result += Trial([events], [counted], alarms)
     noises = [
         lesson.frames[frames_within(lesson.frames.edges, *span)]
         for lesson, spans in zip(lessons, part.backgrounds, strict=True)
         for span in spans
     ]
     for scene, truth in _scenes(clips, noises, rng):
-        truths, found = [*truths, truth], [*found, detect(scene)]
-
-    counts = np.zeros((len(COSTS), 4), int)
-    for row, threshold in zip(counts, -np.expm1(-COSTS), strict=True):
-        kept = [[event for event in events if score_of(event) >= threshold] for events in [alarms, *found]]
-        scores = event_scores(truths or [[]], kept[1:] or [[]], iou=_OVERLAP)
-        row[:] = scores.n_matched, scores.n_true, scores.n_detected, len(kept[0])
-    return counts
+        result += Trial([truth], [detect(scene)], [])
+    return result
 
 
 def _scenes(

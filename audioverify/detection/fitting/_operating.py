@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...models import USUAL_COST
+from ._held_out import Trial
 
 COSTS = USUAL_COST * 2 ** np.arange(-4, 4.1, 0.5)
 _VOUCHING_ALARMS = 3  # none seen where 3 were allowed puts the rate within the budget with 95% confidence
@@ -30,9 +31,9 @@ class OperatingPoint(NamedTuple):
     false_alarms_per_hour: float
 
 
-def operating_points(counts: np.ndarray, hours: float) -> list[OperatingPoint]:
-    """From a row per cost of matched, true and detected events, and of false alarms in so many hours."""
-    points = []
+def operating_points(trial: Trial, calibration: tuple[float, float], hours: float) -> list[OperatingPoint]:
+    """The results of a trial at each cost, whose background lasted so many hours."""
+    points, counts = [], trial.counts(-np.expm1(-COSTS), calibration)
     for cost, (hits, true, found, alarms) in zip(COSTS.tolist(), counts.tolist(), strict=True):
         f_score, precision, recall = (
             (2 * hits / (true + found), hits / max(found, 1), hits / true) if true else (math.nan,) * 3

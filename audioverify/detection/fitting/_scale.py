@@ -9,7 +9,7 @@ import numpy as np
 
 from ...features import MFCCTransformer
 
-_HOPS_PER_EVENT, _HOPS_PER_SHORTEST_EVENT = 14, 6
+_HOPS_PER_EVENT, _HOPS_PER_SHORTEST_EVENT = 15, 6
 _LONGEST_HOP = 0.032  # seconds
 _HOPS_PER_FRAME = 2.5
 _LEAST_HOP, _LEAST_FRAME = 4, 24  # samples

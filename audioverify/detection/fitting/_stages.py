@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import copy
+import functools
+import operator
 import warnings
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from sklearn.base import clone
 from ...core import Event, Frames, Label, thread_map, timed
 from ...labels import Annotation, complement
 from ...network import SUSTAINED_SECONDS, NetworkAED
-from ._held_out import Part, background_thirds, count, split
+from ._held_out import Part, Trial, background_thirds, split, trial
 from ._lessons import POSSIBLE, Lesson, revised, score_of
 from ._reading import Excerpt, TrainingAudio
 
@@ -48,8 +49,8 @@ def train_and_measure(
     audio: TrainingAudio,
     excerpts: Sequence[Excerpt],
     on_step: Callable[[], Any],
-) -> tuple[list[NetworkAED], list[Lesson], list[Part], np.ndarray]:
-    """Short fits that each lack a part, the lessons as they revise them, those parts, and the counts on them."""
+) -> tuple[list[NetworkAED], list[Lesson], list[Part], Trial]:
+    """Short fits that each lack a part, the lessons as they revise them, those parts, and the trial on them."""
 
     def read(index: int, event: Event, seconds: float) -> np.ndarray:
         onset, _ = excerpts[index].outward(*event[:2])
@@ -59,8 +60,8 @@ def train_and_measure(
 
     def probe(fold: int) -> NetworkAED:
         settings = {"n_steps": n_steps, "random_state": model.random_state + 1 + fold}
-        fitted = clone(model).set_params(n_networks=1, event_cost=0, **settings)
-        return fitted.fit(features, parts[fold].training_annotations(lessons), on_step=on_step)
+        fitted = clone(model).set_params(n_networks=1, **settings)
+        return _together([fitted.fit(features, parts[fold].training_annotations(lessons), on_step=on_step)])
 
     probes = thread_map(probe, range(N_FOLDS))
     before, lessons = lessons, revise(lessons, probes)
@@ -69,15 +70,17 @@ def train_and_measure(
         for spans, more in zip(part.backgrounds, third, strict=True):
             spans += more
 
-    def measure(fold: int) -> np.ndarray:
-        return count(partial(detections, probes[fold]), before, parts[fold], np.random.default_rng(model.random_state))
+    def measure(fold: int) -> Trial:
+        return trial(
+            functools.partial(detections, probes[fold]), before, parts[fold], np.random.default_rng(model.random_state)
+        )
 
-    return probes, lessons, parts, np.sum(thread_map(measure, range(N_FOLDS)), axis=0)
+    return probes, lessons, parts, functools.reduce(operator.add, thread_map(measure, range(N_FOLDS)))
 
 
 def revise(lessons: Sequence[Lesson], models: Sequence[NetworkAED]) -> list[Lesson]:
     """The lessons after the networks of all these models have listened to them together."""
-    detect = partial(detections, _together(models))
+    detect = functools.partial(detections, _together(models))
     return [revised(lesson, detect, f"X[{index}]") for index, lesson in enumerate(lessons)]
 
 
@@ -95,9 +98,10 @@ def heard_again(lesson: Lesson, model: NetworkAED) -> Lesson:
 
 
 def _together(models: Sequence[NetworkAED]) -> NetworkAED:
-    """One model with the networks of all, which reports every candidate."""
+    """One model with the networks of all, which reports every candidate with its score as the networks give it."""
     model = copy.copy(models[0])
-    model.event_cost, model.networks_ = 0, [network for each in models for network in each.networks_]
+    model.networks_ = [network for each in models for network in each.networks_]
+    model.event_cost, model.calibration_ = 0, (1.0, 0.0)
     return model
 
 
