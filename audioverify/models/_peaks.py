@@ -17,6 +17,7 @@ _LEAST_PROBABILITY = 0.003
 _EDGE_HEIGHT = 0.3  # an event lasts while its curve has this share of the highest peak nearby
 _SMOOTHING, _SCORING = 0.15, 0.5  # the widths of two moving averages, as shares of a usual event
 _LONGEST_USUAL = 32  # frames; the windows of a longer class are no wider
+_LONGEST_LOOK_BACK = 128  # frames
 _LOOK_AHEAD = 0.62  # the share of the delay, at most, in which a higher peak is looked for
 _ORDERING_WAIT = 2.0  # seconds that an event waits for one of another class that began before it
 
@@ -71,8 +72,9 @@ class PeakDecoder:
         smoothings = np.minimum(
             (usual * _SMOOTHING + 1) // 2, np.floor_divide(self._gaps, 3)
         )  # or it would join events
+        look_backs = np.maximum(usual, np.minimum(self._gaps, _LONGEST_LOOK_BACK) + usual / 2)  # over a bridged gap
         look_aheads = np.minimum(usual, _LOOK_AHEAD * n_waited)
-        self._reaches = np.column_stack([smoothings, usual * _SCORING // 2, usual, look_aheads]).astype(np.int64)
+        self._reaches = np.column_stack([smoothings, usual * _SCORING // 2, look_backs, look_aheads]).astype(np.int64)
         smoothing, scoring, before, after = self._reaches.max(axis=0).tolist()
         after = max(after + smoothing, scoring)
         self._scores = Sliding(self._score_frames, hop_length, before + smoothing, after)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 Range = tuple[float, float]
 
@@ -44,8 +44,7 @@ class Augmentation:
 
     # Which sounds are added, and where
     target_share: float = 0.4
-    """Of added sounds that are examples, with one class; with more it approaches ``most_target_share``."""
-    most_target_share: float = 0.8
+    """Of added sounds that are examples."""
     n_synthetic: int = 300
     """The synthetic sounds that the others are drawn from."""
     n_recorded: int = 100
@@ -55,8 +54,8 @@ class Augmentation:
     gap: float = 30
     """A usual pause between two sounds."""
     sustained_gap: float = 240
-    overlap_share: Range = (0.1, 0.35)
-    """Of sounds that begin before the last has ended: with one class, and with several."""
+    overlap_share: float = 0.1
+    """Of sounds that begin before the last has ended."""
     bout_share: float = 0.25
     """Of short sounds that repeat up to three times, after a pause of ``bout_gap``."""
     bout_gap: Range = (2, 25)
@@ -92,3 +91,16 @@ class Augmentation:
     """The most that is taken at once from a sustained example."""
     most_excerpts: int = 6
     """The examples that a sustained sound goes on through."""
+
+    def for_classes(self, n_classes: int) -> Augmentation:
+        """The settings for several classes, which serve as each other's other sounds and must not be blurred together."""
+        kept = n_classes**-0.4
+        return replace(
+            self,
+            target_share=1 - (1 - self.target_share) * kept,
+            overlap_share=self.overlap_share + 0.4 * (1 - kept),
+            colour=self.colour * kept**0.7,
+            contrast=self.contrast**kept,
+            blend_share=self.blend_share * kept,
+            reverberant_share=self.reverberant_share * kept**2,
+        )

@@ -38,9 +38,8 @@ from ._variation import Variation
 
 SUSTAINED_SECONDS = 3.2
 _SLOW_FLOOR = {"rise": 1600.0, "fall": 30.0}
-_SUSTAINED_GAP = 24  # frames
+_SUSTAINED_GAP = 64  # frames
 _USUAL_LENGTHS = 8, 60  # frames; other sounds are made about as long as the targets, within these bounds
-_LONG_HOP, _LONG_SHIFTS = 0.025, (-32, -16, 0)  # at the longest hops events have many frames, so a layer looks back
 _BLOCK_FRAMES = 1024
 _LIVE_STEP = 8  # frames that a stream scores at once, since each call works through its context again
 
@@ -171,20 +170,20 @@ class NetworkAED(EventScorer):
         pauses = np.where(is_sustained, _SUSTAINED_GAP, material.pauses(grid.hop_length))
         self.gaps_ = dict(zip(sounds, (pauses * grid.hop_length).tolist(), strict=True))
 
-        centres, architecture = band_centres(self.frequency_range, self.n_features_in_), Architecture()
-        if grid.hop_length >= _LONG_HOP:
-            architecture = replace(architecture, shifts=(*architecture.shifts, _LONG_SHIFTS))
+        centres = band_centres(self.frequency_range, self.n_features_in_)
+        architecture = _architecture_for(grid.hop_length, len(sounds))
         self.bands_ = material.bands(centres) | dict(self.bands or {})
         focus = focused_centres(centres, list((self.bands or self.bands_).values()), architecture.n_bands)
         self.scaling_ = InputScaling(gathering_weights(centres, focus), **_SLOW_FLOOR if self.sustained_ else {})
         self.head_, self.calibration_ = SigmoidHead(), calibration_for(None)
         self.n_iter_ = self.n_steps or usual_steps(len(sounds))
 
-        frame_length, seed, settings = grid.length / grid.rate, self._seed(), Augmentation()
+        frame_length, seed, settings = grid.length / grid.rate, self._seed(), Augmentation().for_classes(len(sounds))
         settings = replace(
             settings, n_synthetic=min(settings.n_synthetic, self.n_iter_)
         )  # few steps could not use more
         usual_length = np.clip(np.median(list(self.durations_.values())) / grid.hop_length, *_USUAL_LENGTHS)
+        architecture = starts[0].networks_[0].architecture if starts else architecture
         begun = [
             network.with_outputs(list(start.durations_), sounds) for start in starts for network in start.networks_
         ]
@@ -212,7 +211,7 @@ class NetworkAED(EventScorer):
         def trained(index: int) -> Network:
             rng = np.random.default_rng([seed, index])
             start = begun[index] if index < len(begun) else Network.random(architecture, len(sounds), rng)
-            return train(start, batches(rng), self.n_iter_, LEARNING_RATE)
+            return train(start, batches(rng), self.n_iter_, LEARNING_RATE / len(sounds) ** 0.2)
 
         self.networks_ = thread_map(trained, range(self.n_networks))
         return self
@@ -287,6 +286,13 @@ class NetworkAED(EventScorer):
 def usual_steps(n_sounds: int) -> int:
     """The training steps for so many classes besides the background."""
     return min(3000, round(520 * n_sounds**0.7))
+
+
+def _architecture_for(hop_length: float, n_sounds: int) -> Architecture:
+    """At the longest hops events have many frames, so one more layer looks back. Many classes get wider layers."""
+    usual = Architecture()
+    shifts = (*usual.shifts, (-32, -16, 0)) if hop_length >= 0.025 else usual.shifts
+    return replace(usual, shifts=shifts, width=usual.width if n_sounds < 5 else usual.width * 3 // 2)
 
 
 def sustained_classes(durations: dict[Label, float], chosen: Collection[Label] | None) -> list[Label]:

@@ -51,8 +51,6 @@ class Remixer:
             rng,
         )
         self._profiles = material.profiles @ scaling.weights
-        share, most = settings.target_share, settings.most_target_share
-        self._target_share = most - (most - share) / np.sqrt(len(sustained))
         anchors = (material.tracks == PRESENT).any(axis=1).astype(float)
         anchors[material.quiet] = suspicion
         self._anchors = np.cumsum(anchors)
@@ -111,7 +109,7 @@ class Remixer:
         gap = (settings.sustained_gap if self._sustained.any() else settings.gap) / density
         position = int(rng.uniform(0, 2) * gap)
         while position < len(noise):
-            code = int(rng.integers(len(self._sustained))) if rng.random() < self._target_share else None
+            code = int(rng.integers(len(self._sustained))) if rng.random() < settings.target_share else None
             is_sustained = code is not None and self._sustained[code]
             power, present = self._variation.other() if code is None else self._variation.target(code, is_sustained)
             level, is_bout = (
@@ -128,7 +126,7 @@ class Remixer:
                     decibels = min(level, limit) + rng.normal(0, settings.level_spread)
                     _add_at_level(power, noise, start, np.exp(DECIBEL * decibels), total)
                     own[present[: len(own)]] = PRESENT
-            overlaps = rng.random() < settings.overlap_share[len(self._sustained) > 1]
+            overlaps = rng.random() < settings.overlap_share
             position = (
                 start + 1 + int(rng.random() * len(power) if overlaps else len(power) + rng.uniform(0.1, 2) * gap)
             )

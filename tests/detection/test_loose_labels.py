@@ -47,7 +47,7 @@ def test_marking_that_stopped_early_is_noticed(night):
     with pytest.warns(UserWarning, match=r"marking of X\[0\] seems to have stopped early"):
         detector = EventDetector(n_steps=200).fit([recording], [truth[:5]])
     assert metrics.event_scores([truth], detector.predict([recording]), iou=0.3).f_score > 0.95
-    assert detector.annotations_[0].unreviewed()[0][0] == truth[4].offset
+    assert metrics.event_scores([truth], [detector.annotations_[0].events], iou=0.3).f_score > 0.9
 
 
 def test_reviewed_spans_are_exact_and_need_no_warning(night):

@@ -74,7 +74,7 @@ def test_each_variation_is_on_by_default_and_changes_what_it_names(name):
 @settings(max_examples=10)
 @given(st.integers(0, 999))
 def test_a_class_is_present_just_where_it_was_laid(seed):
-    only_targets = replace(PLAIN, target_share=1, most_target_share=1, coded_share=0, loud_share=0, noise_colour=0)
+    only_targets = replace(PLAIN, target_share=1, coded_share=0, loud_share=0, noise_colour=0)
     power, tracks = remixer(replace(only_targets, real_share=0), material([(0, 8)]), seed).scene(1000)
     is_loud = power[:, 80] > 30 * np.median(power[:, 70])
     assert np.isfinite(power).all()

@@ -18,6 +18,7 @@ from ._reading import Excerpt
 _CLIP_MARGINS = 3.0  # seconds around a false alarm, at most, in a clip that was fed back
 _LEAST_EXPECTED = 4  # events that an unmarked rest would hold at the pace of the marks, before it is in doubt
 _LEAST_FOUND, _LEAST_PACE = 3, 0.1  # a rest is full of the sound with so many events, at this share of that pace
+_LEAST_LEARNT = 10  # with so many there is no doubt left, and they become examples
 _SURE, _LIKELY, POSSIBLE = 0.6, 0.25, 0.05  # scores
 
 Detector = Callable[[Frames], list[Event]]
@@ -101,24 +102,26 @@ def revised(lesson: Lesson, detect: Detector, name: str) -> Lesson:
     if lesson.rest is None:
         return lesson
     (start, end), marks = lesson.rest, lesson.annotation
-    n_sure = sum(event.onset >= start and score_of(event) >= _SURE for event in detect(lesson.frames))
+    found = [event for event in detect(lesson.frames) if event.onset >= start]
+    n_sure = sum(score_of(event) >= _SURE for event in found)
     if n_sure < max(_LEAST_FOUND, _LEAST_PACE * len(marks) * (end - start) / start):
         return replace(lesson, annotation=Annotation(marks.events, [*(marks.reviewed or []), lesson.rest]), rest=None)
     warnings.warn(
-        f"The marking of {name} seems to have stopped early: {n_sure} more such sounds follow its last mark, so the "
-        "rest is not learnt as background. To say what was reviewed, give Annotation(events, reviewed=[(start, end)]).",
+        f"The marking of {name} seems to have stopped early: {n_sure} more such sounds follow its last mark, and are not "
+        "learnt as background. To say what was reviewed, give Annotation(events, reviewed=[(start, end)]).",
         stacklevel=2,
     )
-    return lesson
+    return replace(lesson, annotation=_with_found(marks, found, end)) if n_sure >= _LEAST_LEARNT else lesson
 
 
 def settled(lesson: Lesson, excerpt: Excerpt, given: Annotation) -> Annotation:
     """What was learnt from a recording, in its own time. ``given`` is what the labels and the search said."""
-    if lesson.rest:
-        return hidden(given, [(max(event.offset for event in given), math.inf)])
-    if not lesson.tags:
+    if not (lesson.tags or lesson.rest):
         return given
-    events = [(*excerpt.outward(*event[:2]), event.label) for event in lesson.annotation]
+    events = []
+    for event in lesson.annotation:
+        onset, offset = excerpt.outward(event.onset, event.offset)
+        events.append(event._replace(onset=onset, offset=offset))
     return Annotation(events, [excerpt.outward(*span) for span in lesson.annotation.reviewed or []])
 
 

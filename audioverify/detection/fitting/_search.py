@@ -10,6 +10,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.ndimage import grey_opening, uniform_filter1d
 
 from ...core import Event, Label
 from ...labels import Annotation, Span, Targets, complement
@@ -22,6 +23,7 @@ _LONGEST_HOP, _HOP_SAMPLES, _N_MELS = 0.016, 256, 64
 _SHORTEST_SEARCHED = 0.4  # seconds; a shorter clip is all sound
 _NOISE_RISE = 4.0  # dB by which a band of steady noise wavers
 _MOST_PATCHES, _MOST_COMPARED = 250, 30  # frames of a recording, and recordings of a kind
+_BASELINE = 200  # frames, as many as the longest event has
 _EDGE, _SUSPECT = 0.45, 0.3  # shares of a peak's height: where its event ends, and what is not taken for background
 _LONGEST_PAUSE, _PAUSE_CYCLES = 0.4, 300  # of a pause within an event, in seconds and in cycles of its frequency
 
@@ -132,8 +134,8 @@ def _places(clip: Survey, rows: np.ndarray, merits: np.ndarray) -> tuple[list[Sp
     template = np.mean(np.maximum(clip.rise[good] - _NOISE_RISE, 1e-3) ** 2, axis=0)
     template /= template.sum()
     curve = clip.rise @ template
-    curve -= np.quantile(curve, 0.25)
-    height = max(np.median(curve[good]), 1e-6)
+    curve -= grey_opening(uniform_filter1d(curve, 9), _BASELINE)  # the site changes
+    height = max(np.quantile(curve[good], 0.8), 1e-6)
 
     def runs(share: float) -> list[list[int]]:
         is_high = curve >= share * height

@@ -46,7 +46,7 @@ def trace(model, recording):
     return np.concatenate(parts, axis=None).astype(np.float32)
 
 
-def models(n_steps=100, pretrained=True):
+def models(n_steps=200, pretrained=True):
     """Each kind of model, fitted. Together they must hold every class that a fitted model can."""
     one = av.datasets.make_clips(["alarm"], n_clips=4)
     two = av.datasets.make_clips(["alarm", "knock"], n_clips=4)
