@@ -58,8 +58,9 @@ class PeakDecoder:
 
     A candidate lasts while the smoothed curve stays above a share of the highest peak nearby, so a sure event is cut as
     tightly as a faint one, and a deep valley parts two events. Its score is the highest mean probability over half a
-    usual event, calibrated, and it is reported if ``-log(1 - score)`` reaches the class's cost. Candidates and scores therefore do
-    not depend on the cost. Only an onset may: it is put no further back than ``max_delay`` before the score sufficed.
+    usual event, calibrated, and it is reported if ``-log(1 - score)`` reaches the class's cost. Candidates and scores
+    therefore do not depend on the cost. Only an onset may: it is put no further back than ``max_delay`` before the
+    score sufficed.
     """
 
     def __init__(

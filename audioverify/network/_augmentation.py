@@ -93,7 +93,7 @@ class Augmentation:
     """The examples that a sustained sound goes on through."""
 
     def for_classes(self, n_classes: int) -> Augmentation:
-        """The settings for several classes, which serve as each other's other sounds and must not be blurred together."""
+        """The settings for several classes, which are other sounds to one another and must not be blurred."""
         kept = n_classes**-0.4
         return replace(
             self,

@@ -102,7 +102,7 @@ def test_a_budget_takes_the_most_recall_that_it_allows():
 
 
 def test_the_best_f_score_needs_more_examples_the_further_it_is_from_the_usual_cost():
-    points = [OperatingPoint(cost, 0.7 + 0.2 * np.isclose(cost, 1.6), 0, 0, 0) for cost in COSTS]
+    points = [OperatingPoint(cost, 0.6 + 0.3 * np.isclose(cost, 1.6), 0, 0, 0) for cost in COSTS]
     assert [best_point(points, n).event_cost for n in (4, 400)] == pytest.approx([0.4, 1.6])
 
 

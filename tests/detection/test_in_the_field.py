@@ -66,6 +66,7 @@ def test_close_events_of_one_class_stay_apart(two_classes):
     assert f_score(two_classes, *laid_out(list(zip(onsets, rings, ["alarm"] * 20, strict=True)), 42), collar=0.15) == 1
 
 
+@pytest.mark.filterwarnings("ignore:Each of the classes")
 def test_sweeps_of_4_ms_at_384_khz():
     def recording(seed, count):
         rng, rate, time = np.random.default_rng(seed), 384_000, np.arange(1536) / 384_000

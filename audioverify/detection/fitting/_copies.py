@@ -10,7 +10,7 @@ import scipy.fft
 from ...core import Event
 
 _COMPARED_SECONDS, _N_COMPARED = 2.0, 6
-_LEAST_CORRELATION = 0.5
+_LEAST_CORRELATION = 0.6
 _CHANCE = 15.0  # over the root of the number of samples: very short sounds are alike without being copies
 
 
@@ -33,7 +33,7 @@ def originals(examples: Sequence[tuple[int, Event]], read: Callable[[int, Event,
 
 def _is_copy(first: np.ndarray, second: np.ndarray) -> bool:
     size = scipy.fft.next_fast_len(max(len(first), len(second), 1), real=True)
-    peak = scipy.fft.irfft(scipy.fft.rfft(first, size) * scipy.fft.rfft(second, size).conj(), size).max()
-    return bool(
-        peak > max(_LEAST_CORRELATION, _CHANCE / np.sqrt(size)) * np.linalg.norm(first) * np.linalg.norm(second)
-    )
+    correlations = scipy.fft.irfft(scipy.fft.rfft(first, size) * scipy.fft.rfft(second, size).conj(), size)
+    reach = abs(len(first) - len(second)) + size // 20  # further apart, a sweep would match one of another pitch
+    least = max(_LEAST_CORRELATION, _CHANCE / np.sqrt(size)) * np.linalg.norm(first) * np.linalg.norm(second)
+    return bool(np.roll(correlations, reach)[: 2 * reach + 1].max() > least)

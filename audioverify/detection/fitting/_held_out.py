@@ -57,7 +57,7 @@ def split(lessons: Sequence[Lesson], read: Callable[[int, Event, float], np.ndar
         can_hold_out[own] = len(set(groups[own])) > 1
         lone += [] if can_hold_out[own[0]] else [label]
     if lone:
-        message = f"Each of the classes {lone} has only one example, so none could be held out to set the threshold by."
+        message = f"Each of the classes {lone} has only one example, or copies of one, so none could be held out."
         warnings.warn(message, stacklevel=2)
 
     folds = np.full(len(examples), -1)

@@ -107,8 +107,8 @@ def revised(lesson: Lesson, detect: Detector, name: str) -> Lesson:
     if n_sure < max(_LEAST_FOUND, _LEAST_PACE * len(marks) * (end - start) / start):
         return replace(lesson, annotation=Annotation(marks.events, [*(marks.reviewed or []), lesson.rest]), rest=None)
     warnings.warn(
-        f"The marking of {name} seems to have stopped early: {n_sure} more such sounds follow its last mark, and are not "
-        "learnt as background. To say what was reviewed, give Annotation(events, reviewed=[(start, end)]).",
+        f"The marking of {name} seems to have stopped early: {n_sure} more such sounds follow its last mark, and are "
+        "not learnt as background. To say what was reviewed, give Annotation(events, reviewed=[(start, end)]).",
         stacklevel=2,
     )
     return replace(lesson, annotation=_with_found(marks, found, end)) if n_sure >= _LEAST_LEARNT else lesson
