@@ -269,7 +269,9 @@ class EventDetector(EventScoreMixin, BaseEstimator):
             probes, lessons, parts, trial = train_and_measure(
                 model, early_steps(n_steps), lessons, audio, excerpts, bar.update
             )
-            calibration = calibration_for(trial.mean_recall())
+            calibration = calibration_for(
+                trial.mean_recall(), any(own.annotation and own.annotation.reviewed for own in lessons)
+            )
             self._finish(transformer, model, lessons, probes, n_steps - early_steps(n_steps), calibration, bar)
         self.annotations_ = list(map(settled, lessons, excerpts, annotations))
         self.memory_ = remember(lessons, list(map(key_of, features)), self.warm_start)

@@ -175,7 +175,7 @@ class NetworkAED(EventScorer):
         self.bands_ = material.bands(centres) | dict(self.bands or {})
         focus = focused_centres(centres, list((self.bands or self.bands_).values()), architecture.n_bands)
         self.scaling_ = InputScaling(gathering_weights(centres, focus), **_SLOW_FLOOR if self.sustained_ else {})
-        self.head_, self.calibration_ = SigmoidHead(), calibration_for(None)
+        self.head_, self.calibration_ = SigmoidHead(), calibration_for(None, is_on_site=material.is_on_site)
         self.n_iter_ = self.n_steps or usual_steps(len(sounds))
 
         frame_length, seed, settings = grid.length / grid.rate, self._seed(), Augmentation().for_classes(len(sounds))

@@ -14,6 +14,8 @@ from ..labels import ABSENT, PRESENT, UNKNOWN, Annotation, Targets
 _LEAST_NOISE_FRAMES = 8
 _MOST_NOISE_FRAMES = 2000  # from which a recording's noise is estimated
 _OVERSUBTRACTION = 1.5
+_CHANCE_EXCESS = 5.0  # over the root of the frames: by how much the mean of bare noise may exceed its median
+_FAINT = 3.0  # an example whose salience peaks at this says half as much about its class's band
 _PARTING = 0.12  # of a usual event: the time before an onset that counts as absent, so that close events stay apart
 _LONGEST_PAUSE = 13  # frames
 _SPILL = 2  # frames beside an event that may still hold some of it
@@ -79,6 +81,11 @@ class Material:
             self.tracks[start:stop] = tracks[index][rows]
         self.quiet = np.flatnonzero(~maximum_filter1d((self.tracks != ABSENT).any(axis=1), 2 * _SPILL + 1))
 
+    @property
+    def is_on_site(self) -> bool:
+        """Whether any examples lie in recordings with known background, as opposed to isolated clips."""
+        return bool((self.tracks == PRESENT).any())
+
     def bands(self, centres: np.ndarray) -> dict[Label, Band]:
         """The band of each class: that of its boxes, or else where nine tenths of its salience lies."""
         bands = {}
@@ -88,7 +95,8 @@ class Material:
             else:
                 amplitudes = np.sqrt([example.salience / (example.salience.max() + 1e-9) for example in examples])
                 shares = amplitudes * (amplitudes > 0.05) / (amplitudes.sum(axis=1, keepdims=True) + 1e-9)
-                total = np.cumsum(shares.mean(axis=0) ** 1.5 + 1e-12)
+                peaks = np.array([example.salience.max() for example in examples])
+                total = np.cumsum((peaks / (peaks + _FAINT) @ shares) ** 1.5 + 1e-12)
                 first, last = total.searchsorted(np.array([0.05, 0.95]) * total[-1])
                 low, high = centres[max(first - 1, 0)], centres[min(last + 1, len(centres) - 1)]
             bands[label] = float(f"{low:.3g}"), float(f"{high:.3g}")
@@ -135,9 +143,11 @@ class Material:
             present[span.start - rows.start : span.stop - rows.start, code] = True
             if noise is None:  # a clip that is all sound
                 salience, clarity = power.mean(axis=0) / site, 1.0
+                salience *= 100 * _FAINT / salience.max()  # its level against the site means nothing
                 power = without_noise(power, site * np.quantile(np.quantile(power, 0.1, axis=0) / site, 0.1))
             else:
-                salience = np.maximum(power.mean(axis=0) / noise - _OVERSUBTRACTION, 0)
+                excess = uniform_filter1d(power.mean(axis=0) / noise, 5) - 1 - _CHANCE_EXCESS / np.sqrt(len(power))
+                salience = np.maximum(excess, 0)
                 power = without_noise(power, noise)
                 clarity = np.clip(np.sqrt(np.mean(np.square(power / noise, dtype=float))) / 10, 0.05, 1) ** 0.5
             alone = np.mean(present.sum(axis=1) <= 1)

@@ -15,7 +15,7 @@ from ._held_out import Trial
 COSTS = USUAL_COST * 2 ** np.arange(-4, 4.1, 0.5)
 _VOUCHING_ALARMS = 3  # none seen where 3 were allowed puts the rate within the budget with 95% confidence
 _CAUTION = 0.3  # with less background, the cost is multiplied by (hours needed / hours held out) ** _CAUTION
-_DOUBT = 0.1, 1.0  # a cost twice or half the usual one must gain a + b / n_examples in F-score
+_DOUBT = 0.1, 3.0  # a cost twice or half the usual one must gain a + b / n_examples in F-score
 
 
 class OperatingPoint(NamedTuple):
