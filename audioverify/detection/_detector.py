@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import warnings
+import copy
 from collections.abc import Collection, Mapping
 from typing import Any, Self
 
@@ -13,7 +13,18 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from ..audio import Channels, check_channels, check_rate, check_recordings, sample_rates
-from ..core import BACKGROUND, Band, Label, check_choice, check_number, is_label, ragged, thread_map, threaded
+from ..core import (
+    BACKGROUND,
+    Band,
+    Label,
+    check_choice,
+    check_number,
+    is_background,
+    is_label,
+    ragged,
+    thread_map,
+    threaded,
+)
 from ..events import ProbabilityDecoder
 from ..features import MFCCTransformer
 from ..labels import Targets, check_detection_targets, check_items, check_targets, find_background, labels_in
@@ -53,6 +64,7 @@ from .fitting import (
     revise,
     settled,
     train_and_measure,
+    warn,
     warn_without_background,
 )
 
@@ -86,7 +98,7 @@ class EventDetector(EventScoreMixin, BaseEstimator):
         By default 2.5 hops.
     min_gap : float, optional
         Detections of a class that are closer are joined. By default it is a little more than the pauses within the
-        class's examples, and well below those between its annotated events.
+        class's examples, and well below those between its annotated events. It may change after ``fit``.
     sustained, n_steps, snr_range, background
         As for :class:`NetworkAED`.
     warm_start : bool, default=False
@@ -181,14 +193,16 @@ class EventDetector(EventScoreMixin, BaseEstimator):
         """
         self._check_parameters()
         recordings = check_recordings(X, self.input_rate)
+        new = copy.copy(self)  # an error or an interrupt leaves this detector as it was
         if self.warm_start and hasattr(self, "pipeline_"):
-            self._fit_warm(recordings, y)
+            new._fit_warm(recordings, y)
         else:
-            self._fit_cold(
-                recordings, y, check_rate(self.sample_rate or common_rate(sample_rates(recordings)), "sample_rate")
-            )
-        self.classes_, self.background_ = self.pipeline_[1].classes_, self.pipeline_[1].background_
-        return self.set_operating_point(false_alarms_per_hour=self.false_alarms_per_hour, event_cost=self.event_cost)
+            rate = common_rate(sample_rates(recordings)) if self.sample_rate is None else self.sample_rate
+            new._fit_cold(recordings, y, check_rate(rate, "sample_rate"))
+        new.classes_, new.background_ = new.pipeline_[1].classes_, new.pipeline_[1].background_
+        new.set_operating_point(false_alarms_per_hour=self.false_alarms_per_hour, event_cost=self.event_cost)
+        vars(self).update(vars(new))
+        return self
 
     def set_operating_point(self, *, false_alarms_per_hour: float | None = None, event_cost: Cost = None) -> Self:
         """Move to a budget or to a cost without training again; with neither, to the best F-score.
@@ -198,12 +212,15 @@ class EventDetector(EventScoreMixin, BaseEstimator):
         check_is_fitted(self, "pipeline_")
         points, model = self.operating_points_, self.pipeline_[1]
         _check_operating_point(false_alarms_per_hour, event_cost, list(model.durations_))
+        if isinstance(model.head_, StateHead) and isinstance(event_cost, Mapping):
+            raise ValueError("A detector from a model file of format 1 takes one event_cost for all its classes.")
+        if false_alarms_per_hour is None:
+            chosen = best_point(points, self.n_held_out_)
+        else:
+            chosen = point_within(points, false_alarms_per_hour, self.held_out_hours_, self.n_held_out_)
         self.false_alarms_per_hour, self.event_cost = false_alarms_per_hour, event_cost
-        if false_alarms_per_hour is not None:
-            event_cost = point_within(points, false_alarms_per_hour, self.held_out_hours_, self.n_held_out_).event_cost
-        best = best_point(points, self.n_held_out_).event_cost
-        costs = {label: setting_for(label, event_cost, None) for label in model.durations_}
-        costs = {label: best if cost is None else cost for label, cost in costs.items()}
+        given = {} if event_cost is None else event_cost
+        costs = {label: setting_for(label, given, chosen.event_cost) for label in model.durations_}
         for step in (step for step in self.pipeline_[1:] if hasattr(step, "event_cost")):
             step.event_cost = costs if len(set(costs.values())) > 1 else next(iter(costs.values()))
         middle = float(np.median(list(costs.values())))
@@ -211,12 +228,20 @@ class EventDetector(EventScoreMixin, BaseEstimator):
         return self
 
     def set_params(self, **params: Any) -> Self:
-        """Set parameters. On a fitted detector, ``event_cost`` and ``false_alarms_per_hour`` act at once."""
-        point = {name: params.pop(name) for name in ("event_cost", "false_alarms_per_hour") if name in params}
-        if point and hasattr(self, "pipeline_"):
-            self.set_operating_point(**point)
+        """Set parameters. On a fitted detector, ``event_cost``, ``false_alarms_per_hour`` and ``min_gap`` act at once.
+
+        There a new cost takes the place of a budget, and a new budget that of a cost.
+        """
+        if not hasattr(self, "pipeline_") or not params.keys() <= self.get_params().keys():
             return super().set_params(**params)
-        return super().set_params(**params, **point)
+        check_number(params.get("min_gap"), "min_gap", at_least=0, optional=True)
+        names = "event_cost", "false_alarms_per_hour"
+        if point := {name: params.pop(name) for name in names if name in params}:
+            is_new = any(value is not None for value in point.values())
+            self.set_operating_point(**point if is_new else {name: getattr(self, name) for name in names} | point)
+        if "min_gap" in params and isinstance(decoder := self.pipeline_[-1], ProbabilityDecoder):
+            decoder.min_gap = self.pipeline_[1].gaps_ if params["min_gap"] is None else params["min_gap"]
+        return super().set_params(**params)
 
     @property
     def bands_(self) -> dict[Label, Band]:
@@ -240,10 +265,10 @@ class EventDetector(EventScoreMixin, BaseEstimator):
     def _fit_cold(self, recordings: list[Any], y: Any, rate: int) -> None:
         targets = _check_targets(y, len(recordings), self.background)
         sounds = [label for label in targets.classes.tolist() if label != targets.background_label]
-        sustained_classes(dict.fromkeys(sounds, 0.0), self.sustained)
+        is_sustained = self._said_to_be_sustained(sounds)
         _check_operating_point(self.false_alarms_per_hour, self.event_cost, sounds)
         audio = TrainingAudio(recordings, rate, self.channels)
-        annotations, is_searched = locate(audio, targets, self.sustained)
+        annotations, is_searched = locate(audio, targets, is_sustained)
         durations = usual_durations(annotations, sounds)
         transformer = mel_transformer(rate, self.hop_length or hop_for(durations.values(), rate), self.frame_length)
         transformer.set_params(input_rate=self.input_rate, channels=self.channels, n_jobs=self.n_jobs).fit(recordings)
@@ -279,17 +304,21 @@ class EventDetector(EventScoreMixin, BaseEstimator):
         self.held_out_hours_ = sum(part.hours for part in parts)
         self.operating_points_ = operating_points(trial, calibration, self.held_out_hours_)
         if max(point.f_score for point in self.operating_points_) < _POOR_F_SCORE:
-            warnings.warn("Few held-out examples were found. Check the labels, or add examples.", stacklevel=4)
+            warn("Few held-out examples were found. Check the labels, or add examples.")
 
     def _fit_warm(self, recordings: list[Any], y: Any) -> None:
-        transformer, earlier = self.pipeline_[0], self.pipeline_[1]
+        transformer, earlier = copy.copy(self.pipeline_[0]), self.pipeline_[1]
         if isinstance(earlier.head_, StateHead):
             raise ValueError(
                 "A detector from a model file of format 1 cannot go on. Fit a new one on all the material."
             )
-        targets = _check_targets(y, len(recordings), self.background_, needs_sounds=False)
+        transformer.set_params(input_rate=self.input_rate, channels=self.channels, n_jobs=self.n_jobs)
+        targets = _check_targets(y, len(recordings), self._background_in(y), needs_sounds=False)
+        known = {label: label in earlier.sustained_ for label in earlier.durations_}
+        added = [label for label in targets.classes.tolist() if label not in {*known, targets.background_label}]
+        is_sustained = known | self._said_to_be_sustained([*known, *added])
         audio = TrainingAudio(recordings, transformer.sample_rate_, transformer.channels)
-        annotations, is_searched = locate(audio, targets, earlier.sustained_ or None)
+        annotations, is_searched = locate(audio, targets, is_sustained)
         excerpts = audio.analyse(transformer, annotations)
         lessons = make_lessons(
             excerpts, annotations, is_searched, targets, max(earlier.durations_.values()), has_typical=True
@@ -300,9 +329,12 @@ class EventDetector(EventScoreMixin, BaseEstimator):
         recalled = [memento for memento in self.memory_ if memento.key not in set(keys)]
         lessons += [memento.as_lesson(lessons[0].frames) for memento in recalled]
 
-        sounds = {event.label for lesson in lessons for event in lesson.annotation}
-        _check_operating_point(self.false_alarms_per_hour, self.event_cost, list(sounds))
+        marked = {event.label for lesson in lessons for event in lesson.annotation}
+        sounds = [label for label in known if label in marked] + added
+        _check_operating_point(self.false_alarms_per_hour, self.event_cost, sounds)
+        long = sustained_classes(usual_durations([lesson.annotation for lesson in lessons], sounds), None)
         model = clone(earlier).set_params(snr_range=self.snr_range, event_cost=0, n_jobs=self.n_jobs)
+        model.sustained = [label for label in sounds if is_sustained.get(label, label in long)]
         model.random_state = (model.random_state + self._seed()) % 2**30
         n_steps = max(1, round(_WARM_SHARE * (self.n_steps or usual_steps(len(sounds)))))
         with self._progress_bar(n_steps) as bar:
@@ -329,6 +361,19 @@ class EventDetector(EventScoreMixin, BaseEstimator):
             duration=model.durations_, min_gap=min_gap, bands=model.bands_, calibration=calibration
         )
         self.pipeline_ = make_pipeline(transformer, model, decoder)
+
+    def _said_to_be_sustained(self, sounds: list[Label]) -> dict[Label, bool]:
+        """Whether ``sustained`` names each class, or nothing if it is not given."""
+        named = sustained_classes(dict.fromkeys(sounds, 0.0), self.sustained)
+        return {} if self.sustained is None else {label: label in named for label in sounds}
+
+    def _background_in(self, y: Any) -> Label:
+        """What the ``y`` of a warm start calls the background. The word itself never becomes a new sound."""
+        labels = {label for item in check_items(y) for label in labels_in(item)} - set(self.pipeline_[1].durations_)
+        names = [label for label in labels if label == self.background_ or is_background(label)]
+        if len(names) > 1:
+            raise ValueError(f"y has several names for the background, {sorted(names, key=str)}. Choose one.")
+        return names[0] if names else self.background_
 
     def _seed(self) -> int:
         return int(check_random_state(self.random_state).randint(2**30))

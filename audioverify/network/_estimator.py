@@ -172,16 +172,17 @@ class NetworkAED(EventScorer):
 
         centres = band_centres(self.frequency_range, self.n_features_in_)
         architecture = _architecture_for(grid.hop_length, len(sounds))
-        self.bands_ = material.bands(centres) | dict(self.bands or {})
+        self.bands_ = {
+            label: setting_for(label, self.bands or {}, own) for label, own in material.bands(centres).items()
+        }
         focus = focused_centres(centres, list((self.bands or self.bands_).values()), architecture.n_bands)
         self.scaling_ = InputScaling(gathering_weights(centres, focus), **_SLOW_FLOOR if self.sustained_ else {})
         self.head_, self.calibration_ = SigmoidHead(), calibration_for(None, is_on_site=material.is_on_site)
         self.n_iter_ = self.n_steps or usual_steps(len(sounds))
 
         frame_length, seed, settings = grid.length / grid.rate, self._seed(), Augmentation().for_classes(len(sounds))
-        settings = replace(
-            settings, n_synthetic=min(settings.n_synthetic, self.n_iter_)
-        )  # few steps could not use more
+        n_synthetic = min(settings.n_synthetic, self.n_iter_)  # few steps could not use more
+        settings = replace(settings, n_synthetic=n_synthetic)
         usual_length = np.clip(np.median(list(self.durations_.values())) / grid.hop_length, *_USUAL_LENGTHS)
         architecture = starts[0].networks_[0].architecture if starts else architecture
         begun = [

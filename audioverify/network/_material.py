@@ -99,7 +99,8 @@ class Material:
                 total = np.cumsum((peaks / (peaks + _FAINT) @ shares) ** 1.5 + 1e-12)
                 first, last = total.searchsorted(np.array([0.05, 0.95]) * total[-1])
                 low, high = centres[max(first - 1, 0)], centres[min(last + 1, len(centres) - 1)]
-            bands[label] = float(f"{low:.3g}"), float(f"{high:.3g}")
+            rounded = float(f"{low:.3g}"), float(f"{high:.3g}")
+            bands[label] = rounded if rounded[0] < rounded[1] else (float(low), float(high))
         return bands
 
     def pauses(self, hop_length: float) -> np.ndarray:

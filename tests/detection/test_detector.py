@@ -1,4 +1,5 @@
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -7,7 +8,7 @@ import soundfile
 from sklearn.base import clone
 from sklearn.model_selection import KFold, cross_val_score
 
-from audioverify import EventDetector, EventStream, datasets, metrics
+from audioverify import Event, EventDetector, EventStream, datasets, load_model, metrics
 from audioverify.detection import OperatingPoint
 from audioverify.detection.fitting._operating import COSTS, best_point, point_within
 
@@ -192,3 +193,50 @@ def test_overlapping_doubled_and_point_annotations():
     assert model.fit([SCENE], [events]).n_held_out_ == 2
     with pytest.raises(ValueError, match="'a' are points in time"):
         model.fit([SCENE], [[(1, 1, "a"), (3, 3, "a")]])
+
+
+@pytest.mark.filterwarnings("ignore:Few held-out")
+def test_boxes_may_be_narrow_or_reach_above_the_rate():
+    def band_for(box):
+        return EventDetector(n_steps=1).fit([SCENE], [[Event(*e[:3], band=box) for e in TRUTH]]).bands_["glass"]
+
+    assert band_for((3000, 3000.5)) == (3000, 3000.5)
+    assert band_for((7000, 30_000)) == (7000, 8000)
+    with pytest.warns(UserWarning, match=r"boxes of \['glass'\] lie above 8000 Hz"):
+        assert band_for((9000, 12_000)) == band_for(None)
+
+
+def test_warnings_point_at_the_call_once_each(glass_clips):
+    with pytest.warns(UserWarning, match="background|example") as caught:
+        EventDetector(n_steps=1, false_alarms_per_hour=1).fit(glass_clips[0][:1], ["glass"])
+    assert [warning.filename for warning in caught] == [__file__] * 3
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_call_that_fails_changes_nothing(detector):
+    kept = pickle.loads(pickle.dumps(detector))
+    before = dict(vars(kept))
+    with pytest.raises(UserWarning, match="too little background"):
+        kept.set_operating_point(false_alarms_per_hour=1)
+    with pytest.raises(ValueError, match="Invalid parameter 'cost'"):
+        kept.set_params(cost=1)
+    kept.n_steps = before["n_steps"] = 1
+    kept.false_alarms_per_hour = before["false_alarms_per_hour"] = 1
+    with pytest.raises(UserWarning, match="Few held-out|false_alarms_per_hour"):
+        kept.fit([SCENE], [TRUTH])
+    assert all(vars(kept)[name] is value for name, value in before.items())
+
+
+def test_parameters_of_decoding_act_on_a_fitted_detector(detector):
+    moved = pickle.loads(pickle.dumps(detector))
+    assert len(moved.set_params(min_gap=10).predict([SCENE])[0]) == 1
+    assert moved.set_params(min_gap=None).predict([SCENE])[0] == detector.predict([SCENE])[0]
+    assert moved.set_params(event_cost=3).set_params(false_alarms_per_hour=None).pipeline_[-1].event_cost == 3
+
+
+def test_a_detector_of_format_1_refuses_costs_by_class_and_goes_on_working():
+    old = load_model(Path(__file__).parents[1] / "files/stored/format1/event_detector.model")
+    before = old.predict([SCENE])[0]
+    with pytest.raises(ValueError, match="format 1 takes one event_cost"):
+        old.set_params(event_cost={"knock": 3})
+    assert old.predict([SCENE])[0] == before

@@ -90,3 +90,26 @@ def test_a_model_keeps_background_only_when_it_is_to_go_on(glass_clips):
     cold, warm = (EventDetector(n_steps=4, warm_start=flag).fit(*glass_clips) for flag in (False, True))
     assert [len(model.memory_) for model in (cold, warm)] == [6, 12]
     assert len(warm.fit(*glass_clips).memory_) == 12  # what is given again is not remembered twice
+
+
+@pytest.mark.filterwarnings("ignore:Few held-out")
+def test_a_warm_start_knows_the_background_by_its_word_and_takes_new_settings(glass_clips):
+    clips, labels = glass_clips
+    detector = EventDetector(n_steps=1, warm_start=True).fit(clips, [int(label == "glass") for label in labels])
+    detector.set_params(input_rate=RATE).fit([ROOMS[0][0]], ["Background"])
+    assert (detector.classes_.tolist(), detector.background_) == ([0, 1], 0)
+    assert detector.predict([np.zeros(RATE)])[0] == []
+    with pytest.raises(ValueError, match="several names for the background"):
+        detector.fit(clips[:2], [[(0, 0.1, "background")], 0])
+    with pytest.raises(ValueError, match="class 2 has only digital silence"):
+        detector.fit([np.zeros(RATE)], [2])
+
+
+@pytest.mark.filterwarnings("ignore:Few held-out")
+def test_a_warm_start_may_add_a_sustained_class_and_correct_one_away():
+    scene, truth = datasets.make_soundscape(["glass"])
+    hums = [(np.sin(np.arange(6 * RATE) * pitch), RATE) for pitch in (0.10, 0.11)]
+    detector = EventDetector(n_steps=1, warm_start=True).fit([scene], [truth]).fit(hums, ["hum"] * 2)
+    assert detector.pipeline_[1].sustained_ == ["hum"]
+    detector.fit(hums, ["background"] * 2)
+    assert (list(detector.bands_), detector.pipeline_[1].sustained_) == (["glass"], [])

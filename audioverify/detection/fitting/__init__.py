@@ -7,6 +7,7 @@ from ._reading import TrainingAudio
 from ._scale import N_MELS, common_rate, hop_for, mel_transformer
 from ._search import locate
 from ._stages import N_FOLDS, early_steps, heard_again, revise, train_and_measure, warn_without_background
+from ._warnings import warn
 
 __all__ = [
     "N_FOLDS",
@@ -30,5 +31,6 @@ __all__ = [
     "revise",
     "settled",
     "train_and_measure",
+    "warn",
     "warn_without_background",
 ]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -18,6 +17,7 @@ from ...models import calibrated
 from ...network import DECIBEL
 from ._copies import originals
 from ._lessons import Detector, Lesson, hidden, score_of, touching
+from ._warnings import warn
 
 N_PARTS = 3
 _SNRS = (20, 10, 5, 0, -5)
@@ -58,7 +58,7 @@ def split(lessons: Sequence[Lesson], read: Callable[[int, Event, float], np.ndar
         lone += [] if can_hold_out[own[0]] else [label]
     if lone:
         message = f"Each of the classes {lone} has only one example, or copies of one, so none could be held out."
-        warnings.warn(message, stacklevel=2)
+        warn(message)
 
     folds = np.full(len(examples), -1)
     if can_hold_out.any():

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -14,6 +13,7 @@ from ...core import Event, Frames, Label
 from ...labels import Annotation, Span, Targets, background_of, complement
 from ...models import onset_order
 from ._reading import Excerpt
+from ._warnings import warn
 
 _CLIP_MARGINS = 3.0  # seconds around a false alarm, at most, in a clip that was fed back
 _LEAST_EXPECTED = 4  # events that an unmarked rest would hold at the pace of the marks, before it is in doubt
@@ -106,10 +106,9 @@ def revised(lesson: Lesson, detect: Detector, name: str) -> Lesson:
     n_sure = sum(score_of(event) >= _SURE for event in found)
     if n_sure < max(_LEAST_FOUND, _LEAST_PACE * len(marks) * (end - start) / start):
         return replace(lesson, annotation=Annotation(marks.events, [*(marks.reviewed or []), lesson.rest]), rest=None)
-    warnings.warn(
+    warn(
         f"The marking of {name} seems to have stopped early: {n_sure} more such sounds follow its last mark, and are "
-        "not learnt as background. To say what was reviewed, give Annotation(events, reviewed=[(start, end)]).",
-        stacklevel=2,
+        "not learnt as background. To say what was reviewed, give Annotation(events, reviewed=[(start, end)])."
     )
     return replace(lesson, annotation=_with_found(marks, found, end)) if n_sure >= _LEAST_LEARNT else lesson
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import warnings
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -11,6 +10,7 @@ import numpy as np
 
 from ...models import USUAL_COST
 from ._held_out import Trial
+from ._warnings import warn
 
 COSTS = USUAL_COST * 2 ** np.arange(-4, 4.1, 0.5)
 _VOUCHING_ALARMS = 3  # none seen where 3 were allowed puts the rate within the budget with 95% confidence
@@ -54,18 +54,16 @@ def point_within(points: Sequence[OperatingPoint], budget: float, hours: float, 
     rates = np.maximum.accumulate(np.nan_to_num([point.false_alarms_per_hour for point in points])[::-1])[::-1]
     within = [point for point, rate in zip(points, rates, strict=True) if rate <= budget]
     if not within:
-        warnings.warn(
+        warn(
             f"No operating point kept to false_alarms_per_hour={budget:g}; the strictest gave {rates[-1]:.3g} on "
-            "held-out background. Check that the background is free of the sounds to find.",
-            stacklevel=4,
+            "held-out background. Check that the background is free of the sounds to find."
         )
         return points[-1]
     if budget * hours >= _VOUCHING_ALARMS:
         return max(reversed(within), key=lambda point: point.recall) if n_examples else within[0]
-    warnings.warn(
+    warn(
         f"There is too little background to vouch for false_alarms_per_hour={budget:g}: {60 * hours:.3g} minutes were "
-        f"held out, and it takes {60 * _VOUCHING_ALARMS / budget:.3g}. The operating point is a cautious guess.",
-        stacklevel=4,
+        f"held out, and it takes {60 * _VOUCHING_ALARMS / budget:.3g}. The operating point is a cautious guess."
     )
     least = max(within[0].event_cost, best_point(points, n_examples).event_cost)
     wanted = least * (_VOUCHING_ALARMS / max(budget * hours, 1e-9)) ** _CAUTION

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import statistics
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
+from ...core import Event, sorted_labels
 from ...features import MFCCTransformer
+from ...labels import Annotation
+from ._warnings import warn
 
 _HOPS_PER_EVENT, _HOPS_PER_SHORTEST_EVENT = 15, 6
 _LONGEST_HOP = 0.032  # seconds
@@ -19,6 +22,23 @@ N_MELS = 128  # finer than the network's bands, so that those can be placed free
 def common_rate(rates: Iterable[int]) -> int:
     """The highest rate that at least half of the recordings have, so that an odd one neither raises nor lowers it."""
     return statistics.median_high(rates)
+
+
+def within_rate(annotations: Sequence[Annotation], rate: int) -> list[Annotation]:
+    """The annotations with their boxes cut off at the highest frequency that the rate can hold."""
+    top = rate / 2
+    if above := {event.label for own in annotations for event in own if event.band and event.band[0] >= top}:
+        warn(
+            f"Some boxes of {sorted_labels(above)} lie above {top:g} Hz, the highest frequency at a sample rate of "
+            f"{rate} Hz, so only their times are used. If the sounds are up there, train at a higher sample_rate."
+        )
+
+    def cut(event: Event) -> Event:
+        if not event.band or event.band[1] <= top:
+            return event
+        return event._replace(band=(event.band[0], top) if event.band[0] < top else None)
+
+    return [Annotation(list(map(cut, own)), own.reviewed) for own in annotations]
 
 
 def hop_for(durations: Collection[float], rate: int) -> float:

@@ -6,7 +6,7 @@ begin the training: the networks then revise them.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +16,7 @@ from ...core import Event, Label
 from ...labels import Annotation, Span, Targets, complement
 from ...network import SUSTAINED_SECONDS, band_centres
 from ._reading import TrainingAudio
-from ._scale import mel_transformer
+from ._scale import mel_transformer, within_rate
 from ._survey import Survey, has_brief_sounds, novelty
 
 _LONGEST_HOP, _HOP_SAMPLES, _N_MELS = 0.016, 256, 64
@@ -36,10 +36,11 @@ class Places(NamedTuple):
 
 
 def locate(
-    audio: TrainingAudio, targets: Targets, sustained: Collection[Label] | None
+    audio: TrainingAudio, targets: Targets, sustained: Mapping[Label, bool]
 ) -> tuple[list[Annotation], list[bool]]:
-    """An annotation for every recording, and whether it came from a search."""
+    """An annotation for every recording, and whether it came from a search. ``sustained`` may leave classes open."""
     annotations = [targets.annotation(index, length) for index, length in enumerate(audio.lengths)]
+    annotations = within_rate(annotations, audio.rate)
     tags = [targets.tags(index) for index in range(len(annotations))]
     is_searched = [False] * len(tags)
     if not any(tags):
@@ -54,7 +55,7 @@ def locate(
     found: dict[int, list[Places]] = {index: [] for index in surveys if tags[index]}
     for label in targets.classes.tolist():
         clips = {index: surveys[index] for index in found if label in tags[index]}
-        is_sustained = None if sustained is None else label in sustained
+        is_sustained = sustained.get(label)
         shared = [index for index in clips if len(tags[index]) > 1 and not is_sustained]
         searched = sorted({*shared, *_needing_search(clips, backgrounds, is_sustained)})
         others = [survey for index, survey in surveys.items() if label not in tags[index]]

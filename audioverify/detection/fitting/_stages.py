@@ -5,7 +5,6 @@ from __future__ import annotations
 import copy
 import functools
 import operator
-import warnings
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from typing import Any
@@ -19,6 +18,7 @@ from ...network import SUSTAINED_SECONDS, NetworkAED
 from ._held_out import Part, Trial, background_thirds, split, trial
 from ._lessons import POSSIBLE, Lesson, revised, score_of
 from ._reading import Excerpt, TrainingAudio
+from ._warnings import warn
 
 N_FOLDS = 2
 _EARLY_SHARE = 0.35  # of training comes before the held-out material joins in
@@ -30,11 +30,10 @@ def warn_without_background(lessons: Sequence[Lesson], sounds: Collection[Label]
     hop_length = timed(lessons[0].frames.grid).hop_length
     seconds = sum(end - start for lesson in lessons for start, end in lesson.background())
     if seconds < _LEAST_BACKGROUND * hop_length and not any(lesson.rest for lesson in lessons):
-        warnings.warn(
+        warn(
             f"There is no background, or only digital silence, so {list(sounds)} are learnt against synthetic noise. "
             "Expect more false alarms, above all from voices and other sounds of the site, and no estimate of them. "
-            f"Add a minute of the site labelled {background!r}, or name the background's label with background=.",
-            stacklevel=2,
+            f"Add a minute of the site labelled {background!r}, or name the background's label with background=."
         )
 
 
