@@ -20,7 +20,7 @@ class Augmentation:
     """The most by which such a scene is slowed or hurried, as a natural logarithm."""
     real_noise: Range = (-20, 2)
     """The level of the other background that is laid over it."""
-    coded_share: float = 0.12
+    coded_share: float = 0.08
     """Of scenes whose upper bands are empty, always or now and then, as after lossy coding or resampling."""
     coded_range: Range = (0.6, 1.0)
     """Where that begins, as a share of the network's bands."""
@@ -43,15 +43,15 @@ class Augmentation:
     """With fewer frames of known background, synthetic sites make up the difference."""
 
     # Which sounds are added, and where
-    target_share: float = 0.4
+    target_share: float = 0.5
     """Of added sounds that are examples."""
     n_synthetic: int = 300
     """The synthetic sounds that the others are drawn from."""
     n_recorded: int = 100
     """The stretches of the background that are lifted out like examples, so that the lifting itself is no cue."""
-    recorded_share: Range = (0.08, 0.4)
+    recorded_share: Range = (0.04, 0.3)
     """Of other sounds that are such stretches: without past false alarms, and with many."""
-    gap: float = 30
+    gap: float = 20
     """A usual pause between two sounds."""
     sustained_gap: float = 240
     overlap_share: float = 0.1
@@ -59,7 +59,7 @@ class Augmentation:
     bout_share: float = 0.25
     """Of short sounds that repeat up to three times, after a pause of ``bout_gap``."""
     bout_gap: Range = (2, 25)
-    audibility: Range = (13, 17)
+    audibility: Range = (11, 17)
     """What is added to the ends of ``snr_range``, since a level is the RMS of the ratio to the noise over all bands."""
     sustained_audibility: float = 6
     """The further level by which a sustained sound is never faint."""
@@ -86,7 +86,7 @@ class Augmentation:
     """Of examples that end as another one does."""
     blend_share: float = 0.5
     """Of examples that are averaged in dB with another, which weighs up to a half."""
-    reverberant_share: float = 0.25
+    reverberant_share: float = 0.15
     longest_example: int = 400
     """The most that is taken at once from a sustained example."""
     most_excerpts: int = 6
