@@ -54,7 +54,6 @@ from .fitting import (
     early_steps,
     heard_again,
     hop_for,
-    key_of,
     locate,
     make_lessons,
     mel_transformer,
@@ -201,7 +200,7 @@ class EventDetector(EventScoreMixin, BaseEstimator):
             new._fit_cold(recordings, y, check_rate(rate, "sample_rate"))
         new.classes_, new.background_ = new.pipeline_[1].classes_, new.pipeline_[1].background_
         new.set_operating_point(false_alarms_per_hour=self.false_alarms_per_hour, event_cost=self.event_cost)
-        vars(self).update(vars(new))
+        self.__dict__ = new.__dict__
         return self
 
     def set_operating_point(self, *, false_alarms_per_hour: float | None = None, event_cost: Cost = None) -> Self:
@@ -299,7 +298,7 @@ class EventDetector(EventScoreMixin, BaseEstimator):
             )
             self._finish(transformer, model, lessons, probes, n_steps - early_steps(n_steps), calibration, bar)
         self.annotations_ = list(map(settled, lessons, excerpts, annotations))
-        self.memory_ = remember(lessons, list(map(key_of, features)), self.warm_start)
+        self.memory_ = remember(lessons, [audio.key(*each) for each in enumerate(features)], self.warm_start)
         self.n_held_out_ = sum(len(events) for part in parts for events in part.events)
         self.held_out_hours_ = sum(part.hours for part in parts)
         self.operating_points_ = operating_points(trial, calibration, self.held_out_hours_)
@@ -325,8 +324,8 @@ class EventDetector(EventScoreMixin, BaseEstimator):
         )
         lessons = revise([heard_again(lesson, earlier) for lesson in lessons], [earlier])
         settled_annotations = list(map(settled, lessons, excerpts, annotations))
-        keys = [key_of(lesson.frames) for lesson in lessons]
-        recalled = [memento for memento in self.memory_ if memento.key not in set(keys)]
+        keys = [audio.key(index, lesson.frames) for index, lesson in enumerate(lessons)]
+        recalled = [memento for memento in self.memory_ if memento.key not in keys]
         lessons += [memento.as_lesson(lessons[0].frames) for memento in recalled]
 
         marked = {event.label for lesson in lessons for event in lesson.annotation}

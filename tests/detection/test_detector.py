@@ -207,7 +207,7 @@ def test_boxes_may_be_narrow_or_reach_above_the_rate():
 
 
 def test_warnings_point_at_the_call_once_each(glass_clips):
-    with pytest.warns(UserWarning, match="background|example") as caught:
+    with pytest.warns(UserWarning, match=r"background|example") as caught:
         EventDetector(n_steps=1, false_alarms_per_hour=1).fit(glass_clips[0][:1], ["glass"])
     assert [warning.filename for warning in caught] == [__file__] * 3
 
@@ -222,7 +222,7 @@ def test_a_call_that_fails_changes_nothing(detector):
         kept.set_params(cost=1)
     kept.n_steps = before["n_steps"] = 1
     kept.false_alarms_per_hour = before["false_alarms_per_hour"] = 1
-    with pytest.raises(UserWarning, match="Few held-out|false_alarms_per_hour"):
+    with pytest.raises(UserWarning, match=r"Few held-out|false_alarms_per_hour"):
         kept.fit([SCENE], [TRUTH])
     assert all(vars(kept)[name] is value for name, value in before.items())
 

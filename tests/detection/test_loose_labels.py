@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from audioverify import Annotation, EventDetector, cut_event, datasets, load_model, metrics, save_model
-from audioverify.detection.fitting import _reading
+from audioverify.detection.fitting import _reading, mel_transformer
 
 RATE = 16_000
 ROOMS = [datasets.make_background(8, random_state=seed) for seed in range(4)]
@@ -113,3 +113,26 @@ def test_a_warm_start_may_add_a_sustained_class_and_correct_one_away():
     assert detector.pipeline_[1].sustained_ == ["hum"]
     detector.fit(hums, ["background"] * 2)
     assert (list(detector.bands_), detector.pipeline_[1].sustained_) == (["glass"], [])
+
+
+@pytest.mark.filterwarnings("ignore:Few held-out", "ignore:Each of the classes")
+def test_a_corrected_table_replaces_the_old_one_of_a_long_recording(monkeypatch):
+    monkeypatch.setattr(_reading, "_MOST_FRAMES", 2000)
+    room = np.random.default_rng(0).normal(size=(20 * RATE, 2)), RATE
+    right, wrong = [(1, 1.03, "tick"), (19, 19.03, "tick")], [(8.5, 8.53, "tock")]
+    detector = EventDetector(n_steps=1, warm_start=True, channels=1).fit([room], [right + wrong])
+    assert detector.fit([room], [right]).classes_.tolist() == ["background", "tick"]
+
+
+def test_of_very_many_events_a_sample_is_analysed_whole_and_in_true_time(monkeypatch):
+    monkeypatch.setattr(_reading, "_MOST_FRAMES", 2000)
+    audio = _reading.TrainingAudio([(np.random.default_rng(0).normal(size=60 * RATE), RATE)], RATE, None)
+    marks = Annotation([(k / 3, k / 3 + 0.1, "tick") for k in range(180)] + [(40.5, 40.6, "rare")], [(0, 60)])
+    (excerpt,) = audio.analyse(mel_transformer(RATE, 0.002, None).fit(ROOMS[:1]), [marks])
+    kept = excerpt.inward(marks)
+    assert excerpt.frames.duration < 30
+    assert {event.label for event in kept} == {"tick", "rare"}
+    assert [event.offset - event.onset for event in kept] == pytest.approx([0.1] * len(kept))
+    spans = excerpt.outward_spans(kept.reviewed)
+    inside = [event for event in marks if any(start <= event.onset < end for start, end in spans)]
+    assert sorted(excerpt.outward(*event[:2])[0] for event in kept) == pytest.approx(sorted(e.onset for e in inside))

@@ -1,7 +1,7 @@
 """How ``EventDetector`` gets from recordings and labels of any form to trained networks and an operating point."""
 
 from ._lessons import Lesson, make_lessons, settled
-from ._memory import Memento, key_of, remember
+from ._memory import Memento, remember
 from ._operating import OperatingPoint, best_point, operating_points, point_within
 from ._reading import TrainingAudio
 from ._scale import N_MELS, common_rate, hop_for, mel_transformer
@@ -21,7 +21,6 @@ __all__ = [
     "early_steps",
     "heard_again",
     "hop_for",
-    "key_of",
     "locate",
     "make_lessons",
     "mel_transformer",

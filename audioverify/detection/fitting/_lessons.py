@@ -121,7 +121,7 @@ def settled(lesson: Lesson, excerpt: Excerpt, given: Annotation) -> Annotation:
     for event in lesson.annotation:
         onset, offset = excerpt.outward(event.onset, event.offset)
         events.append(event._replace(onset=onset, offset=offset))
-    return Annotation(events, [excerpt.outward(*span) for span in lesson.annotation.reviewed or []])
+    return Annotation(events, excerpt.outward_spans(lesson.annotation.reviewed or []))
 
 
 def score_of(event: Event) -> float:

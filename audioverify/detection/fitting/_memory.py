@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -12,7 +11,7 @@ import numpy as np
 from ...core import Frames, Grid, Label, frames_within, timed
 from ...labels import Annotation
 from ._lessons import Lesson
-from ._reading import Excerpt
+from ._reading import Excerpt, is_sampled
 
 _MOST_EXAMPLES = 40  # of each class
 _LONGEST_EXAMPLE, _CONTEXT = 400, 12  # frames
@@ -35,10 +34,6 @@ class Memento:
         return Lesson(frames, self.annotation, is_typical=self.is_typical)
 
 
-def key_of(frames: Frames) -> str:
-    return hashlib.sha256(np.round(frames.values[:: len(frames) // 64 + 1], 1).tobytes()).hexdigest()[:16]
-
-
 def remember(lessons: Sequence[Lesson], keys: Sequence[str], with_background: bool) -> list[Memento]:
     """An even sample of the examples with the frames around them, and if asked for, one of the background."""
     n_examples = Counter(event.label for lesson in lessons for event in lesson.annotation)
@@ -52,10 +47,10 @@ def remember(lessons: Sequence[Lesson], keys: Sequence[str], with_background: bo
         edges, kept = frames.edges, np.zeros(len(frames), bool)
         if with_background and lesson.annotation.reviewed:
             runs = (passed[kind] + np.arange(len(frames))) // _RUN if kind else np.full(len(frames), passed[kind])
-            kept = _is_sampled(runs, _MOST_BACKGROUND / n_frames[kind])
+            kept = is_sampled(runs, _MOST_BACKGROUND / n_frames[kind])
             passed[kind] += len(frames) if kind else 1
         for event in lesson.annotation:
-            if _is_sampled(n_seen[event.label], _MOST_EXAMPLES / n_examples[event.label]):
+            if is_sampled(n_seen[event.label], _MOST_EXAMPLES / n_examples[event.label]):
                 span = frames_within(edges, *event[:2])
                 kept[max(0, span.start - _CONTEXT) : min(span.stop, span.start + _LONGEST_EXAMPLE) + _CONTEXT] = True
             n_seen[event.label] += 1
@@ -64,11 +59,6 @@ def remember(lessons: Sequence[Lesson], keys: Sequence[str], with_background: bo
             annotation = Excerpt(part, edges, part.edges[np.append(0, np.cumsum(kept))]).inward(lesson.annotation)
             memory.append(Memento(key, part.values.astype(np.float16), annotation, kind))
     return memory
-
-
-def _is_sampled(numbers: np.ndarray | int, share: float) -> np.ndarray:
-    """Marks an evenly spread share of the whole numbers, with 0 among them."""
-    return np.ceil((numbers + 1) * share) > np.ceil(numbers * share)
 
 
 def _from_start(frames: Frames) -> Grid:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import hashlib
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,13 +11,17 @@ from typing import Any
 import numpy as np
 
 from ...audio import Channels, Recording, duration, open_recording, read_audio, read_blocks, warn_narrow_band
-from ...core import Frames, thread_map
+from ...core import Frames, Label, thread_map, timed
 from ...features import MFCCTransformer
-from ...labels import Annotation, background_of
+from ...labels import Annotation, Span, background_of
 
 _MOST_SAMPLES = 1 << 25  # that are kept in memory
-_MOST_FRAMES = 200_000  # that are analysed without holding an event; training draws little more than this
-_WINDOW = 512  # frames
+_MOST_FRAMES = 200_000  # that are analysed of the events, and of the rest; training draws little more than this
+_WINDOW, _LEAST_WINDOWS = (
+    512,
+    4,
+)  # the frames that are analysed or left out together, and how many make a recording long
+_N_IDENTIFYING = 8  # seconds, from all over a long recording, by which it is known again
 _MOST_SURVEYED, _SURVEYED_FRAMES = 30, 4000
 
 
@@ -52,13 +58,22 @@ class Excerpt:
         shift = float(np.interp(middle, self.own_times, self.times)) - middle
         return max(0.0, onset + shift), offset + shift
 
+    def outward_spans(self, spans: Sequence[Span]) -> list[Span]:
+        """Spans of the excerpt as those of the recording, parted where the excerpt leaves time out."""
+        cuts = np.unique(self.own_times[1:][np.diff(self.own_times) == 0])
+        result: list[Span] = []
+        for start, end in spans:
+            bounds = [start, *cuts[(start < cuts) & (cuts < end)].tolist(), end]
+            result += map(self.outward, bounds, bounds[1:])
+        return result
+
 
 class TrainingAudio:
     """The recordings as one channel at one rate."""
 
     def __init__(self, recordings: Sequence[Recording], rate: int, channels: Channels) -> None:
         self.rate, self._channels, self._recordings = rate, channels, list(recordings)
-        self.lengths = thread_map(duration, recordings)
+        self.lengths, self._sources = thread_map(duration, recordings), recordings
         if sum(self.lengths) * rate <= _MOST_SAMPLES:
             self._recordings = thread_map(self._decoded, range(len(recordings)))
 
@@ -70,18 +85,23 @@ class TrainingAudio:
     def analyse(self, transformer: MFCCTransformer, annotations: Sequence[Annotation]) -> list[Excerpt]:
         """The features of each recording; of long ones, those around the events and an even sample of the rest."""
         window = _WINDOW * transformer.hop_length_
-        is_long = np.array(self.lengths) > 4 * window
+        is_long = np.array(self.lengths) > _LEAST_WINDOWS * window
         share = _MOST_FRAMES * transformer.hop_length_ / max(np.dot(self.lengths, is_long), 1e-9)
         if share >= 1:
             return list(map(Excerpt.whole, transformer.transform(self._recordings)))
+        eventful = _eventful_windows({index: annotations[index] for index in np.flatnonzero(is_long).tolist()}, window)
 
         def excerpt(index: int) -> Excerpt:
             if not is_long[index]:
                 return Excerpt.whole(transformer.transform([self._recordings[index]])[0])
             times = np.arange(np.ceil(self.lengths[index] / window) + 1) * window
-            kept = np.diff(np.ceil(np.arange(len(times)) * share)) > 0
-            for event in annotations[index]:
-                kept[int(max(0, event.onset / window - 0.1)) : int(event.offset / window + 0.1) + 1] = True
+            numbers = np.arange(len(times) - 1)
+            kept = is_sampled(numbers, share) | np.isin(numbers, eventful[index])
+            crossed = [
+                int(end / window) for start, end, *_ in annotations[index] if end % window < end - start < window
+            ]
+            runs = np.cumsum(~np.isin(numbers, crossed))
+            kept = np.isin(runs, runs[kept])  # so that no short event is cut in two
             pieces = [(self.samples(index, start, start + 1.1 * window), self.rate) for start in times[:-1][kept]]
             blocks = [frames[:_WINDOW] for frames in transformer.transform(pieces)]
             frames = Frames.join(blocks)
@@ -89,6 +109,18 @@ class TrainingAudio:
             return Excerpt(frames, times, np.append(0, np.cumsum(kept)) * window)
 
         return thread_map(excerpt, range(len(self.lengths)))
+
+    def key(self, index: int, frames: Frames) -> str:
+        """What tells that a later fit is given the same recording, whose excerpt may then be another."""
+        values = np.round(frames.values[:: len(frames) // 64 + 1], 1)
+        if self.lengths[index] > _LEAST_WINDOWS * _WINDOW * timed(frames.grid).hop_length:
+            bounds = np.linspace(0, self.lengths[index], _N_IDENTIFYING + 1).tolist()
+            samples = [
+                read_audio(self._sources[index], channels=self._channels, onset=start, offset=min(start + 1, end))[0]
+                for start, end in itertools.pairwise(bounds)
+            ]
+            values = np.concatenate(samples) if any(map(np.any, samples)) else values
+        return hashlib.sha256(values.tobytes()).hexdigest()[:16]
 
     def survey(
         self, transformer: MFCCTransformer, is_wanted: Sequence[bool], annotations: Sequence[Annotation]
@@ -113,3 +145,24 @@ class TrainingAudio:
             if not blocks:
                 raise ValueError(f"{source.name} is empty: it holds no samples.")
             return blocks[0] if len(blocks) == 1 else np.concatenate(blocks), self.rate
+
+
+def is_sampled(numbers: np.ndarray | int, share: float) -> np.ndarray:
+    """Marks an evenly spread share of the whole numbers, with 0 among them."""
+    return np.ceil((numbers + 1) * share) > np.ceil(numbers * share)
+
+
+def _eventful_windows(annotations: dict[int, Annotation], window: float) -> dict[int, list[int]]:
+    """The numbers of each recording's windows around events; of too many, an even sample for each class."""
+    places: dict[Label, set[tuple[int, int]]] = {}
+    for index, annotation in annotations.items():
+        for onset, offset, label, _ in annotation:
+            numbers = range(int(max(0, onset / window - 0.1)), int(offset / window + 0.1) + 1)
+            places.setdefault(label, set()).update((index, number) for number in numbers)
+    result: dict[int, list[int]] = {index: [] for index in annotations}
+    most, is_too_many = _MOST_FRAMES / _WINDOW, sum(map(len, places.values())) * _WINDOW > _MOST_FRAMES
+    for own in places.values():
+        share = most / len(places) / len(own) if is_too_many else 1
+        for index, number in itertools.compress(sorted(own), is_sampled(np.arange(len(own)), share)):
+            result[index].append(number)
+    return result
