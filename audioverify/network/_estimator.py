@@ -18,6 +18,7 @@ from ..core import (
     Sliding,
     check_number,
     is_label,
+    plain_label,
     spans,
     thread_map,
     threaded,
@@ -302,7 +303,7 @@ def sustained_classes(durations: dict[Label, float], chosen: Collection[Label] |
         return [label for label, seconds in durations.items() if seconds > SUSTAINED_SECONDS]
     if is_label(chosen) or not set(chosen) <= set(durations):
         raise ValueError(f"sustained must be a list of some of the classes {list(durations)}, got {chosen!r}.")
-    return list(chosen)
+    return list(map(plain_label, chosen))
 
 
 def _check_range(pair: Any, name: str, least: float, most: float) -> None:

@@ -136,3 +136,14 @@ def test_of_very_many_events_a_sample_is_analysed_whole_and_in_true_time(monkeyp
     spans = excerpt.outward_spans(kept.reviewed)
     inside = [event for event in marks if any(start <= event.onset < end for start, end in spans)]
     assert sorted(excerpt.outward(*event[:2])[0] for event in kept) == pytest.approx(sorted(e.onset for e in inside))
+
+
+@pytest.mark.filterwarnings("ignore:Few held-out", "ignore:Each of the classes")
+def test_a_bat_call_is_found_in_a_clip_of_a_tenth_of_a_second():
+    rate, rng, times = 384_000, np.random.default_rng(0), np.arange(1536) / 384_000
+    onsets, clips = rng.uniform(0.02, 0.08, 6), rng.normal(0, 0.01, (6, rate // 10))
+    for clip, onset, pitch in zip(clips, onsets, rng.uniform(60e3, 66e3, 6), strict=True):
+        clip[int(onset * rate) :][:1536] += 0.2 * np.hanning(1536) * np.sin(2 * np.pi * (pitch - 2.5e6 * times) * times)
+    X = [(samples, rate) for samples in [*clips, rng.normal(0, 0.01, rate)]]
+    places = EventDetector(n_steps=1).fit(X, ["bat"] * 6 + ["background"]).annotations_[:6]
+    np.testing.assert_allclose([own[0][:2] for own in places], onsets[:, None] + (0, 0.004), atol=0.002)

@@ -21,6 +21,8 @@ from ._survey import Survey, has_brief_sounds, novelty
 
 _LONGEST_HOP, _HOP_SAMPLES, _N_MELS = 0.016, 256, 64
 _SHORTEST_SEARCHED = 0.4  # seconds; a shorter clip is all sound
+_SEARCHED_HOPS = 75  # the same for ultrasound, whose calls are far shorter
+_HIGHEST_AUDIO_RATE = 96_000  # Hz; higher rates are there for ultrasound
 _NOISE_RISE = 4.0  # dB by which a band of steady noise wavers
 _MOST_PATCHES, _MOST_COMPARED = 250, 30  # frames of a recording, and recordings of a kind
 _BASELINE = 200  # frames, as many as the longest event has
@@ -46,6 +48,7 @@ def locate(
     if not any(tags):
         return annotations, is_searched
     hop = max(min(_LONGEST_HOP, _HOP_SAMPLES / audio.rate), 16 / audio.rate)
+    shortest = _SEARCHED_HOPS * hop if audio.rate > _HIGHEST_AUDIO_RATE else _SHORTEST_SEARCHED
     meter = mel_transformer(audio.rate, hop, 2 * hop, _N_MELS)
     centres = band_centres((meter.min_frequency, audio.rate / 2), _N_MELS)
     features = audio.survey(meter, [bool(own) for own in tags], annotations)
@@ -57,9 +60,10 @@ def locate(
         clips = {index: surveys[index] for index in found if label in tags[index]}
         is_sustained = sustained.get(label)
         shared = [index for index in clips if len(tags[index]) > 1 and not is_sustained]
-        searched = sorted({*shared, *_needing_search(clips, backgrounds, is_sustained)})
+        searched = sorted({*shared, *_needing_search(clips, backgrounds, is_sustained, shortest)})
         others = [survey for index, survey in surveys.items() if label not in tags[index]]
-        places = dict(zip(searched, _search(label, [clips[index] for index in searched], others), strict=True))
+        results = _search(label, [clips[index] for index in searched], others, shortest)
+        places = dict(zip(searched, results, strict=True))
         for index, clip in clips.items():
             is_searched[index] |= places.get(index) is not None
             found[index].append(
@@ -72,11 +76,13 @@ def locate(
     return annotations, is_searched
 
 
-def _needing_search(clips: dict[int, Survey], backgrounds: list[Survey], is_sustained: bool | None) -> list[int]:
+def _needing_search(
+    clips: dict[int, Survey], backgrounds: list[Survey], is_sustained: bool | None, shortest: float
+) -> list[int]:
     """Those of a class's clips that hold more than the sound. The long ones decide together, and so do the short."""
     lengths = {index: clip.trimmed[1] - clip.trimmed[0] for index, clip in clips.items()}
     long = [index for index, length in lengths.items() if length > SUSTAINED_SECONDS]
-    short = [index for index, length in lengths.items() if _SHORTEST_SEARCHED < length <= SUSTAINED_SECONDS]
+    short = [index for index, length in lengths.items() if shortest < length <= SUSTAINED_SECONDS]
     if is_sustained:
         return []
     if long and is_sustained is None and not has_brief_sounds([clips[index] for index in long]):
@@ -85,7 +91,7 @@ def _needing_search(clips: dict[int, Survey], backgrounds: list[Survey], is_sust
     return long + short if is_padded else long
 
 
-def _search(label: Label, clips: Sequence[Survey], others: Sequence[Survey]) -> list[Places | None]:
+def _search(label: Label, clips: Sequence[Survey], others: Sequence[Survey], shortest: float) -> list[Places | None]:
     """The places in each clip, or None where the sound fills the clip."""
     if not clips:
         return []
@@ -103,7 +109,7 @@ def _search(label: Label, clips: Sequence[Survey], others: Sequence[Survey]) -> 
         spans, suspect = _places(clip, rows, merit)
         if merit.max() < least:  # nothing here is like the other clips, so the networks must find it
             results.append(Places([], [(0, clip.duration)]))
-        elif clip.duration <= SUSTAINED_SECONDS and spans[0][0] < 0.1 and spans[0][1] > clip.duration / 2:
+        elif clip.duration <= SUSTAINED_SECONDS and spans[0][0] < shortest / 4 and spans[0][1] > clip.duration / 2:
             results.append(None)
         else:
             results.append(Places([Event(start, end, label) for start, end in spans], suspect + spans))
