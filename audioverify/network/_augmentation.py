@@ -92,6 +92,20 @@ class Augmentation:
     most_excerpts: int = 6
     """The examples that a sustained sound goes on through."""
 
+    def on_site(self) -> Augmentation:
+        """The settings for examples that were marked in the site's own recordings, which then count for more."""
+        return replace(
+            self,
+            real_share=0.4,
+            recorded_share=(0.12, 0.4),
+            target_share=0.35,
+            gap=30,
+            audibility=(13, 17),
+            pitch=1.5,
+            reverberant_share=0.3,
+            coded_share=0.15,
+        )
+
     def for_classes(self, n_classes: int) -> Augmentation:
         """The settings for several classes, which are other sounds to one another and must not be blurred."""
         kept = n_classes**-0.4

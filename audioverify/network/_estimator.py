@@ -181,7 +181,8 @@ class NetworkAED(EventScorer):
         self.head_, self.calibration_ = SigmoidHead(), calibration_for(None, is_on_site=material.is_on_site)
         self.n_iter_ = self.n_steps or usual_steps(len(sounds))
 
-        frame_length, seed, settings = grid.length / grid.rate, self._seed(), Augmentation().for_classes(len(sounds))
+        frame_length, seed = grid.length / grid.rate, self._seed()
+        settings = (Augmentation().on_site() if material.is_on_site else Augmentation()).for_classes(len(sounds))
         n_synthetic = min(settings.n_synthetic, self.n_iter_)  # few steps could not use more
         settings = replace(settings, n_synthetic=n_synthetic)
         usual_length = np.clip(np.median(list(self.durations_.values())) / grid.hop_length, *_USUAL_LENGTHS)
