@@ -134,7 +134,8 @@ def check_detection_targets(y: Any, n_recordings: int, background: Label = None)
     if targets.background is None:
         raise ValueError(
             f'y has no background, only {labels}. Add recordings without events, labelled "background", '
-            f"or name the class that is the background with background=. {hint}"
+            "or name the class that is the background with background=. For an EventDetector, "
+            f'background="background" says that all the labels are sounds to find. {hint}'
         )
     if len(labels) < 2:
         raise ValueError(

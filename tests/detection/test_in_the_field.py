@@ -88,12 +88,12 @@ def test_pitch_speed_and_colour_that_the_examples_lack():
 
     def chirp(pitch, seconds, tilt):
         time = np.arange(round(seconds * RATE)) / RATE
-        phase = 2 * np.pi * pitch * (time + time**2 / seconds / 8)
+        phase = 2 * np.pi * pitch * (time + time**2 / seconds / 40)
         return 0.02 * sum(np.sin(k * phase) * tilt**k for k in (1, 2, 3)) / tilt * np.hanning(len(time)) ** 0.3
 
     examples = [(chirp(1500 + 10 * k, 0.4 + 0.03 * k, 0.6), RATE) for k in (-1, 0, 1)]
     detector = EventDetector(n_steps=300).fit([*examples, datasets.make_background(30)], [1, 1, 1, 0])
-    kinds = [(pitch, seconds, tilt) for pitch in (1370, 1660) for seconds in (0.34, 0.48) for tilt in (0.4, 0.9)]
+    kinds = [(pitch, seconds, tilt) for pitch in (1340, 1670) for seconds in (0.34, 0.48) for tilt in (0.4, 0.9)]
     assert f_score(detector, *laid_out([(2 + 2 * k, chirp(*kind), 1) for k, kind in enumerate(kinds)], 19)) == 1
 
 
