@@ -293,9 +293,8 @@ class EventDetector(EventScoreMixin, BaseEstimator):
             probes, lessons, parts, trial = train_and_measure(
                 model, early_steps(n_steps), lessons, audio, excerpts, bar.update
             )
-            calibration = calibration_for(
-                trial.mean_recall(), any(own.annotation and own.annotation.reviewed for own in lessons)
-            )
+            is_marked = any(own.annotation and own.annotation.reviewed and not own.tags for own in lessons)
+            calibration = calibration_for(trial.mean_recall(), is_on_site=is_marked)
             self._finish(transformer, model, lessons, probes, n_steps - early_steps(n_steps), calibration, bar)
         self.annotations_ = list(map(settled, lessons, excerpts, annotations))
         self.memory_ = remember(lessons, [audio.key(*each) for each in enumerate(features)], self.warm_start)

@@ -22,7 +22,7 @@ def calibration_for(recall: float | None, is_on_site: bool) -> tuple[float, floa
     Networks that have learnt a few examples are too sure of what they hear, which the slope undoes. ``recall`` is
     their mean recall of held-out examples over a range of thresholds. Where it is high the class is uniform, so a
     middling score points to another sound; where it is low, it may well be an odd one of the class. Examples that were
-    marked on site came with the site's other sounds, and call for less caution than isolated clips.
+    marked on site came with the site's other sounds, and call for less caution than labelled clips.
     """
     worth_reporting = np.polyval(
         _CAUTION_ON_SITE if is_on_site else _CAUTION_WITH_CLIPS, _USUAL_RECALL if recall is None else recall
