@@ -16,7 +16,7 @@ from ._events import (
     sorted_labels,
 )
 from ._frames import Frames
-from ._grid import Grid, count_hops, frames_within, timed
+from ._grid import Grid, count_hops, frames_within, runs_of, timed
 from ._joiner import Joiner
 from ._kernels import kernel
 from ._sequences import Sequences, ragged
@@ -47,6 +47,7 @@ __all__ = [
     "map_recordings",
     "plain_label",
     "ragged",
+    "runs_of",
     "serial_blas",
     "sorted_labels",
     "spans",

@@ -23,6 +23,11 @@ def count_hops(seconds: float, hop_length: float) -> int:
     return max(1, math.ceil(seconds / hop_length - 1e-6))
 
 
+def runs_of(mask: np.ndarray) -> np.ndarray:
+    """A row for each run of marked frames: its first frame, and the one after its last."""
+    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
+
+
 def frames_within(edges: np.ndarray, onset: float, offset: float) -> slice:
     """The frames whose middles lie in a stretch of time; if there are none, the frame that owns its middle."""
     first, stop = (int(edges[1:-1].searchsorted(time, side="right")) for time in (onset, offset))

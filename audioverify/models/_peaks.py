@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, logit
 
-from ..core import Event, Frames, Label, Sliding, check_number, count_hops, kernel
+from ..core import Event, Frames, Label, Sliding, check_number, count_hops, kernel, runs_of
 
 USUAL_COST = 0.4
 _LEAST_PROBABILITY = 0.003
@@ -122,9 +122,9 @@ class PeakDecoder:
         return frames.with_values(scores.T, ())
 
     def _extend(self, column: int, scores: np.ndarray, edges: np.ndarray) -> None:
-        bounds = np.flatnonzero(np.diff(scores > 0, prepend=False, append=False))
-        peaks, threshold = np.maximum.reduceat(scores, bounds[::2]).tolist(), self._thresholds[column]
-        for (first, stop), peak in zip(bounds.reshape(-1, 2).tolist(), peaks, strict=True):
+        bounds = runs_of(scores > 0)
+        peaks, threshold = np.maximum.reduceat(scores, bounds[:, 0]).tolist(), self._thresholds[column]
+        for (first, stop), peak in zip(bounds.tolist(), peaks, strict=True):
             if column in self._open and self._position + first - self._open[column].stop >= self._gaps[column]:
                 self._end(column)
             candidate = self._open.setdefault(column, _Candidate(float(edges[first])))

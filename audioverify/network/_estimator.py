@@ -172,7 +172,9 @@ class NetworkAED(EventScorer):
         self.gaps_ = dict(zip(sounds, (pauses * grid.hop_length).tolist(), strict=True))
 
         centres = band_centres(self.frequency_range, self.n_features_in_)
-        architecture = _architecture_for(grid.hop_length, len(sounds))
+        architecture = (
+            starts[0].networks_[0].architecture if starts else _architecture_for(grid.hop_length, len(sounds))
+        )
         self.bands_ = {
             label: setting_for(label, self.bands or {}, own) for label, own in material.bands(centres).items()
         }
@@ -186,7 +188,6 @@ class NetworkAED(EventScorer):
         n_synthetic = min(settings.n_synthetic, self.n_iter_)  # few steps could not use more
         settings = replace(settings, n_synthetic=n_synthetic)
         usual_length = np.clip(np.median(list(self.durations_.values())) / grid.hop_length, *_USUAL_LENGTHS)
-        architecture = starts[0].networks_[0].architecture if starts else architecture
         begun = [
             network.with_outputs(list(start.durations_), sounds) for start in starts for network in start.networks_
         ]

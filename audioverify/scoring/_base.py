@@ -15,7 +15,7 @@ from ..base import Batch, FramesTransformer, check_batch
 from ..core import Chain, Joiner, Label, Processor, check_choice, check_number, threaded, timed
 from ..labels import Targets
 from ..metrics import EventScoreMixin
-from ..models import Fit, Training, feature_variances
+from ..models import Fit, Training, feature_variances, setting_for
 
 
 class FrameScorer(FramesTransformer):
@@ -92,7 +92,7 @@ class GaussianScorer(FrameScorer):
 
 def count_for(label: Label, counts: int | Mapping[Label, int], name: str, default: int | None = None) -> int:
     """One class's value of a parameter that is a number for all classes, or a dict by class."""
-    count = counts.get(label, default) if isinstance(counts, Mapping) else counts
+    count = setting_for(label, counts, default)
     if count is None and isinstance(counts, Mapping):
         raise ValueError(f"{name}={counts!r} has no entry for the class {label!r}.")
     check_number(count, f"{name} (one for all classes, or a dict by class)", at_least=1, whole=True)

@@ -123,10 +123,12 @@ class Trial:
 
 def trial(detect: Detector, lessons: Sequence[Lesson], part: Part, rng: np.random.Generator) -> Trial:
     """Events that lie in their own background are tried as they were recorded. Clips are mixed over the background."""
-    result, clips = Trial([], [], []), []
+    result, clips, noises = Trial([], [], []), [], []
     for lesson, events, spans in zip(lessons, part.events, part.backgrounds, strict=True):
+        edges = lesson.frames.edges
+        noises += [lesson.frames[frames_within(edges, *span)] for span in spans]
         if not lesson.annotation.reviewed:
-            clips += [(lesson.frames[frames_within(lesson.frames.edges, *event[:2])], event) for event in events]
+            clips += [(lesson.frames[frames_within(edges, *event[:2])], event) for event in events]
         elif events or spans:
             detections = detect(lesson.frames)
             alarms = list(itertools.compress(detections, np.logical_not(touching(detections, complement(spans)))))
@@ -135,11 +137,6 @@ def trial(detect: Detector, lessons: Sequence[Lesson], part: Part, rng: np.rando
                 own, true = ([event for event in each if event.label == label] for each in (detections, events))
                 counted += itertools.compress(own, touching(own, true))
             result += Trial([events], [counted], alarms)
-    noises = [
-        lesson.frames[frames_within(lesson.frames.edges, *span)]
-        for lesson, spans in zip(lessons, part.backgrounds, strict=True)
-        for span in spans
-    ]
     for scene, truth in _scenes(clips, noises, rng):
         result += Trial([truth], [detect(scene)], [])
     return result

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core import Event, Frames, Label
+from ...core import Event, Frames, Label, runs_of
 from ...labels import Annotation, Span, Targets, background_of, complement
 from ...models import onset_order
 from ._reading import Excerpt
@@ -52,7 +52,7 @@ class Lesson:
     def background(self) -> list[Span]:
         """The time that is known to hold no event, without digital silence."""
         edges = self.frames.edges
-        silences = edges[np.flatnonzero(np.diff(self.frames.silent, prepend=False, append=False))].reshape(-1, 2)
+        silences = edges[runs_of(self.frames.silent)]
         return background_of(hidden(self.annotation, list(map(tuple, silences.tolist()))), edges[-1])
 
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import grey_opening, uniform_filter1d
 
-from ...core import Event, Label
+from ...core import Event, Label, runs_of
 from ...labels import Annotation, Span, Targets, complement
 from ...network import SUSTAINED_SECONDS, band_centres
 from ._reading import TrainingAudio
@@ -147,7 +147,7 @@ def _places(clip: Survey, rows: np.ndarray, merits: np.ndarray) -> tuple[list[Sp
     def runs(share: float) -> list[list[int]]:
         is_high = curve >= share * height
         is_high[best] = True
-        return np.flatnonzero(np.diff(is_high, prepend=False, append=False)).reshape(-1, 2).tolist()
+        return runs_of(is_high).tolist()
 
     def seconds(first: int, stop: int) -> Span:
         return float(clip.onsets[max(first, 0)]), float(clip.offsets[min(stop, len(clip)) - 1])
