@@ -1,7 +1,5 @@
 """The two published systems, as plain pipelines."""
 
-from __future__ import annotations
-
 from sklearn.pipeline import Pipeline, make_pipeline
 
 from .audio import Channels

@@ -4,8 +4,6 @@ Decoders believe the size that a header states. It is wrong if the recorder lost
 if a WAV file grew past 4 GiB, so the size is checked here against what the file holds.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from struct import Struct

@@ -1,7 +1,5 @@
 """Decoding through FFmpeg: the sound tracks of MP4, MKV and other containers, and what libsndfile cannot read."""
 
-from __future__ import annotations
-
 import io
 from collections.abc import Iterator
 from contextlib import closing, suppress
@@ -166,7 +164,7 @@ class _Track:
                 elif packet.pts is not None and not self.stream.duration:
                     time = float((packet.pts + (packet.duration or 0)) * packet.time_base)
                     self._reached = max(self._reached, time - self._origin)
-        except (av.FFmpegError, IndexError):  # PyAV raises the latter for a stream that appears midway
+        except av.FFmpegError, IndexError:  # PyAV raises the latter for a stream that appears midway
             self._is_broken = True
 
 

@@ -1,7 +1,5 @@
 """Opening a file with the reader that its content calls for."""
 
-from __future__ import annotations
-
 import io
 import os
 

@@ -1,7 +1,5 @@
 """Finding the recordings in a folder."""
 
-from __future__ import annotations
-
 import os
 import re
 import warnings

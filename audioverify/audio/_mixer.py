@@ -1,7 +1,5 @@
 """From samples of any type and number of channels to one float channel."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

@@ -4,8 +4,6 @@ Neither libsndfile nor FFmpeg tells how many frames there are or where some are 
 damage. Here the frames are counted by their headers, and each unbroken run is decoded by itself.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from itertools import pairwise

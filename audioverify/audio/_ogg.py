@@ -4,8 +4,6 @@ libsndfile stops after the first stream of a chain and closes up the holes that 
 follow a chain that changes its rate. So each unbroken run of pages is decoded by itself, and put in its place.
 """
 
-from __future__ import annotations
-
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass

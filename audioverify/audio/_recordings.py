@@ -1,7 +1,5 @@
 """Recordings as users give them: a path, or samples with their rate."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Iterator
 from functools import partial

@@ -1,7 +1,5 @@
 """From samples as they are stored to one float channel at the rate of analysis."""
 
-from __future__ import annotations
-
 import sys
 import warnings
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """Decoding through libsndfile, which is the faster library where a file is whole."""
 
-from __future__ import annotations
-
 import io
 import os
 import re

@@ -1,7 +1,5 @@
 """What every kind of recording looks like once it is open."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """Joining stretches of a file for a decoder, and joining what decoders give into one recording."""
 
-from __future__ import annotations
-
 import functools
 import io
 import os
@@ -50,7 +48,7 @@ class Spliced(io.RawIOBase):
         return count
 
 
-def once_per_file(survey: Callable[[BinaryIO], Result]) -> Callable[[BinaryIO], Result]:
+def once_per_file[Result](survey: Callable[[BinaryIO], Result]) -> Callable[[BinaryIO], Result]:
     """Remember what a pass over a large file has found, so that cutting many events from it makes one pass."""
 
     @functools.lru_cache(maxsize=32)

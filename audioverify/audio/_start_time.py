@@ -1,7 +1,5 @@
 """The date and time at which a recording began, as its recorder noted them."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator

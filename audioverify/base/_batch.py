@@ -1,7 +1,5 @@
 """The features that a model is given, in any of their three forms."""
 
-from __future__ import annotations
-
 import functools
 import itertools
 import math

@@ -1,7 +1,5 @@
 """Looking inside fitted models."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from sklearn.frozen import FrozenEstimator

@@ -1,7 +1,5 @@
 """The arguments of each command. Nothing heavy is imported here, so that ``--help`` answers at once."""
 
-from __future__ import annotations
-
 import contextlib
 import math
 from argparse import ArgumentParser, ArgumentTypeError

@@ -1,7 +1,5 @@
 """``audioverify detect``."""
 
-from __future__ import annotations
-
 import sys
 from argparse import Namespace
 from pathlib import Path

@@ -1,7 +1,5 @@
 """``audioverify evaluate``."""
 
-from __future__ import annotations
-
 from argparse import Namespace
 
 from ..audio import duration

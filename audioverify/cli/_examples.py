@@ -1,7 +1,5 @@
 """The folders of examples that ``train`` and ``evaluate`` take."""
 
-from __future__ import annotations
-
 from argparse import Namespace
 from pathlib import Path
 from typing import Any

@@ -1,7 +1,5 @@
 """Events from raw PCM on standard input."""
 
-from __future__ import annotations
-
 import sys
 import warnings
 from argparse import Namespace

@@ -1,7 +1,5 @@
 """Running a command, and how it ends."""
 
-from __future__ import annotations
-
 import atexit
 import gc
 import importlib

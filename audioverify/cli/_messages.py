@@ -1,7 +1,5 @@
 """What the commands tell people, on standard error and by their exit status."""
 
-from __future__ import annotations
-
 import sys
 from argparse import Namespace
 from collections.abc import Iterator, Sequence

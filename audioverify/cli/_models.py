@@ -1,7 +1,5 @@
 """Stored models, with the settings that the command line may change."""
 
-from __future__ import annotations
-
 from argparse import Namespace
 from typing import Any
 

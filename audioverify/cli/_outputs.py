@@ -1,7 +1,5 @@
 """Where results go, and what they must not replace."""
 
-from __future__ import annotations
-
 import functools
 import io
 import os

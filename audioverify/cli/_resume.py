@@ -1,7 +1,5 @@
 """What each file in ``--output-dir`` was made from, so that ``--resume`` can tell which are out of date."""
 
-from __future__ import annotations
-
 import contextlib
 import hashlib
 import json

@@ -1,7 +1,5 @@
 """``audioverify score``."""
 
-from __future__ import annotations
-
 import csv
 from argparse import Namespace
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """``audioverify train``."""
 
-from __future__ import annotations
-
 from argparse import Namespace
 from collections import Counter
 from typing import Any

@@ -1,7 +1,5 @@
 """Block processors: the one implementation behind whole clips, day-long files and live streams."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 

@@ -1,7 +1,5 @@
 """Checks of parameters, with messages that give what was expected and what came."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from numbers import Integral, Real

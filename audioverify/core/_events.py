@@ -1,7 +1,5 @@
 """Events, and the forms in which users give them."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
@@ -83,7 +81,7 @@ class Event(_EventFields):
 def _checked_band(band: Any) -> Band:
     try:
         low, high = map(float, band)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         low = high = math.nan
     if not 0 <= low < high < math.inf:
         raise ValueError(f"its band must be (low, high) in Hz, with 0 <= low < high, got {band!r}.")
@@ -149,7 +147,7 @@ def as_event(row: Any) -> Event:
         onset, offset, label, score = fields
         band = getattr(row, "band", None)
         event = Event(float(onset), float(offset), label, None if score is None else float(score), band=band)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         event = None
     if event is None or is_label(row):
         raise ValueError(f"expected (onset, offset, label) with times in seconds, got {row!r}.")

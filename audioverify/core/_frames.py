@@ -1,7 +1,5 @@
 """Values on a time grid: features, or a score per class."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

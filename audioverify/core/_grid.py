@@ -1,7 +1,5 @@
 """Where frames lie in time."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from typing import TypeVar
@@ -11,7 +9,7 @@ import numpy as np
 Timing = TypeVar("Timing")
 
 
-def timed(timing: Timing | None) -> Timing:
+def timed[Timing](timing: Timing | None) -> Timing:
     """A grid or a hop, for work that cannot do without one."""
     if timing is None:
         raise ValueError("Events need times, and these frames have none. Use Frames.from_hop(values, hop_length).")

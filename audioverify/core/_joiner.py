@@ -1,7 +1,5 @@
 """From a decision per frame to events."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 

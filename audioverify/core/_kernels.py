@@ -1,7 +1,5 @@
 """Loops that numba compiles."""
 
-from __future__ import annotations
-
 import contextlib
 import functools
 import pickle
@@ -11,7 +9,7 @@ from typing import Any, TypeVar, cast
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function at its first call, so that importing the library does not import numba."""
 
     @functools.cache
@@ -29,7 +27,7 @@ def kernel(function: Function) -> Function:
     def call(*args: Any) -> Any:
         try:
             return compiled()(*args)
-        except (EOFError, pickle.UnpicklingError):  # a crash or a full disk has left the cache half written
+        except EOFError, pickle.UnpicklingError:  # a crash or a full disk has left the cache half written
             compiled().recompile()  # which empties it
         except OSError:  # the function was compiled, but could not be saved
             pass

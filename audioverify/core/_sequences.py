@@ -1,7 +1,5 @@
 """Many sequences of frames in one array, so that short ones cost no more per frame than long ones."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass

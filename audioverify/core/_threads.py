@@ -1,7 +1,5 @@
 """Threads that share the cores with BLAS and joblib, and do not fight them."""
 
-from __future__ import annotations
-
 import functools
 import os
 import threading
@@ -93,7 +91,7 @@ def _count_cores() -> int:
     return cpu_count()
 
 
-def thread_map(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+def thread_map[Item, Result](function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """``map`` on the allowed threads. A call from inside another stays on its own thread."""
     if _allowed.get() == 0 or (len(items) == 1 and serial_blas.is_held):
         return [function(item) for item in items]
@@ -120,7 +118,7 @@ def thread_map(function: Callable[[Item], Result], items: Sequence[Item]) -> lis
         return results
 
 
-def map_recordings(
+def map_recordings[Item, Result](
     function: Callable[[Item], Result],
     items: Sequence[Item],
     is_long: Callable[[Any], bool] = lambda frames: len(frames) >= _FEW_FRAMES,
@@ -150,7 +148,7 @@ def threads(n_jobs: int | None) -> Iterator[None]:
         _allowed.reset(token)
 
 
-def threaded(method: Method) -> Method:
+def threaded[Method: Callable[..., Any]](method: Method) -> Method:
     """Run an estimator's method on the threads that its ``n_jobs`` allows."""
 
     @functools.wraps(method)

@@ -1,7 +1,5 @@
 """Sounds mixed over a background, with the truth."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Synthetic sounds, so that examples run without a download."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Events from many files at once."""
 
-from __future__ import annotations
-
 import functools
 import os
 import platform

@@ -1,7 +1,5 @@
 """A fitted model as one block processor, and running recordings through it."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Iterator
 from typing import Any

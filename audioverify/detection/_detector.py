@@ -1,7 +1,5 @@
 """The detector that assembles and tunes itself."""
 
-from __future__ import annotations
-
 import copy
 from collections.abc import Collection, Mapping
 from typing import Any, Self
@@ -296,7 +294,7 @@ class EventDetector(EventScoreMixin, BaseEstimator):
             is_marked = any(own.annotation and own.annotation.reviewed and not own.tags for own in lessons)
             calibration = calibration_for(trial.mean_recall(), is_on_site=is_marked)
             self._finish(transformer, model, lessons, probes, n_steps - early_steps(n_steps), calibration, bar)
-        self.annotations_ = list(map(settled, lessons, excerpts, annotations))
+        self.annotations_ = list(map(settled, lessons, excerpts, annotations, strict=False))
         self.memory_ = remember(lessons, [audio.key(*each) for each in enumerate(features)], self.warm_start)
         self.n_held_out_ = sum(len(events) for part in parts for events in part.events)
         self.held_out_hours_ = sum(part.hours for part in parts)
@@ -322,7 +320,7 @@ class EventDetector(EventScoreMixin, BaseEstimator):
             excerpts, annotations, is_searched, targets, max(earlier.durations_.values()), has_typical=True
         )
         lessons = revise([heard_again(lesson, earlier) for lesson in lessons], [earlier])
-        settled_annotations = list(map(settled, lessons, excerpts, annotations))
+        settled_annotations = list(map(settled, lessons, excerpts, annotations, strict=False))
         keys = [audio.key(index, lesson.frames) for index, lesson in enumerate(lessons)]
         recalled = [memento for memento in self.memory_ if memento.key not in keys]
         lessons += [memento.as_lesson(lessons[0].frames) for memento in recalled]

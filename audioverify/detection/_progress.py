@@ -1,7 +1,5 @@
 """Progress bars that stay out of logs."""
 
-from __future__ import annotations
-
 import sys
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Events from audio as it arrives."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """What the last steps of a detecting pipeline share."""
 
-from __future__ import annotations
-
 from typing import Any, Self
 
 import numpy as np

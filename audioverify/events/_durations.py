@@ -1,7 +1,5 @@
 """Duration constraints on scores, by Viterbi decoding."""
 
-from __future__ import annotations
-
 from ..core import Chain, Frames, Joiner, Processor, check_number, count_hops, timed
 from ..models import LoopDecoder, StateChain
 from ._base import EventFinder

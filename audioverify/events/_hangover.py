@@ -1,7 +1,5 @@
 """The hangover rule: join, then drop."""
 
-from __future__ import annotations
-
 from ..core import Joiner, Processor, check_number, timed
 from ._base import EventFinder
 

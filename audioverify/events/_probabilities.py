@@ -1,7 +1,5 @@
 """Events from a probability per frame and class."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 from ..core import Event, Frames, Label, Processor, check_number, timed

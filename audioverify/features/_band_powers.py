@@ -5,8 +5,6 @@ floats, one per frame. Two rows make a complex number, so a real frame is transf
 length.
 """
 
-from __future__ import annotations
-
 import numba  # before any of its submodules, which two threads cannot safely import at once
 import numpy as np
 

@@ -1,7 +1,5 @@
 """What the steps that take audio share."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from sklearn.utils import Tags

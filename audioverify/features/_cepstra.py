@@ -1,7 +1,5 @@
 """The arithmetic of MFCCs, as python_speech_features defines them."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Derivatives of features over time, by least squares: the slope of a line, and the curvature of a parabola."""
 
-from __future__ import annotations
-
 import functools
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The transformer from recordings to the frames of a pretrained encoder."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Sequence
 from typing import Any, Self

@@ -1,7 +1,5 @@
 """From a stream of samples to a stream of embeddings, by an encoder that hears a window at a time."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Callable
 

@@ -1,7 +1,5 @@
 """From a stream of samples to a stream of feature frames."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from ..core import Frames, Grid

@@ -1,7 +1,5 @@
 """scikit-learn's transformers, applied to every frame."""
 
-from __future__ import annotations
-
 from typing import Any, Self
 
 import numpy as np

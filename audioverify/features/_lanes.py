@@ -5,8 +5,6 @@ vector instructions, which LLVM fits to any processor. There are no checks of bo
 it is imported only when it is needed.
 """
 
-from __future__ import annotations
-
 import operator
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The transformer from recordings to MFCC frames."""
 
-from __future__ import annotations
-
 import math
 from functools import partial
 from typing import Any, Self

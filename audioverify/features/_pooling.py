@@ -1,7 +1,5 @@
 """From the frames of a recording to one row of a table."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any, Self
 

@@ -1,7 +1,5 @@
 """Pretrained encoders of the transformers library, from the Hugging Face hub or a folder."""
 
-from __future__ import annotations
-
 import functools
 import hashlib
 import importlib.util

@@ -1,7 +1,5 @@
 """Statistics of features over time."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from functools import cached_property

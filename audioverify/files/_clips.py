@@ -1,7 +1,5 @@
 """Detections as clips in a folder per class, for a person to hear and sort."""
 
-from __future__ import annotations
-
 import io
 import os
 import re

@@ -1,7 +1,5 @@
 """Delimited text: which delimiter a file uses, where its table starts, and whether that has a header."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 
 from ..core.tables import RowError, Table, find_columns, is_time

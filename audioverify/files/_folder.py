@@ -1,7 +1,5 @@
 """Loading a folder of recordings as ``X, y``."""
 
-from __future__ import annotations
-
 import dataclasses
 import os
 from functools import partial

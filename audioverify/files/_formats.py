@@ -1,7 +1,5 @@
 """Telling the formats apart, and those that are not delimited text: JSON Lines, RTTM and Praat's TextGrid."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterable, Iterator
@@ -59,7 +57,7 @@ def _json_records(text: str) -> Records:
             continue
         try:
             item = json.loads(line)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             item = None
         if not isinstance(item, dict):
             raise RowError(number, f"{line[:80]!r} is no JSON object. JSON Lines has one whole object on each line.")

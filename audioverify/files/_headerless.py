@@ -1,7 +1,5 @@
 """Tables without a header: the labels of Audacity, and the lists of CLEAR and DCASE."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """Finding the annotations of each recording: in a file that is named after it, or in a table that names it."""
 
-from __future__ import annotations
-
 import os
 import warnings
 from collections import Counter, defaultdict

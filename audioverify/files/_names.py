@@ -1,7 +1,5 @@
 """The names by which annotation files and tables refer to recordings."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Collection

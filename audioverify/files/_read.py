@@ -1,7 +1,5 @@
 """Reading the events of one recording, or of many, from an annotation file."""
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
 from typing import Any

@@ -1,7 +1,5 @@
 """From a file to text, and from delimited text to columns of cells."""
 
-from __future__ import annotations
-
 import csv
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -33,7 +31,7 @@ def read_text(path: Path, encoding: str | None) -> str:
     )
     try:
         text = data.decode(name) if name else "\0"
-    except (LookupError, UnicodeError):
+    except LookupError, UnicodeError:
         text = "\0"
     if "\0" in text:
         raise ValueError(

@@ -1,7 +1,5 @@
 """Writing events for Audacity, Raven, spreadsheets and other programs."""
 
-from __future__ import annotations
-
 import io
 import os
 from collections.abc import Mapping

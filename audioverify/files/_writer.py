@@ -1,7 +1,5 @@
 """The rows of each output format."""
 
-from __future__ import annotations
-
 import contextlib
 import csv
 import io

@@ -1,7 +1,5 @@
 """The events of a recording, with the time that was searched for them."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -118,7 +116,7 @@ def _merged(events: Iterable[Event]) -> list[Event]:
 def _check_spans(reviewed: Any) -> list[Span]:
     try:
         spans = [(float(start), float(end)) for start, end in ([reviewed] if is_event(reviewed) else reviewed)]
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ValueError(f"reviewed must be a list of (start, end) in seconds, got {reviewed!r}.") from None
     for start, end in spans:
         if not 0 <= start <= end:

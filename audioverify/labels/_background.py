@@ -1,7 +1,5 @@
 """The one rule that says which label is the background."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Stratified group k-fold, for as few examples as users have."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold

@@ -1,7 +1,5 @@
 """The forms that an item of ``y`` may take: a label, a set of labels, a list of events or an annotation."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Mapping, Set
 from typing import Any
 

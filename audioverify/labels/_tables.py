@@ -1,7 +1,5 @@
 """Items of ``y`` from data frames and annotation files."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from ..core.tables import Marks, read_data_frame, read_one_recording

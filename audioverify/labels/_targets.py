@@ -1,7 +1,5 @@
 """From any form of ``y`` to what it says about each class at each moment."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any

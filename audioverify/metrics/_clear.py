@@ -1,7 +1,5 @@
 """The scores of the CLEAR evaluations of acoustic event detection."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """The arguments that all event metrics share, checked and turned into arrays."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Scores that pair each true event with at most one detection."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from typing import Any
 

@@ -1,7 +1,5 @@
 """How often a detector raises an alarm for nothing."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np

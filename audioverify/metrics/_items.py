@@ -1,7 +1,5 @@
 """What the checked items of ``y_true`` and ``y_pred`` say, for metrics and plots alike."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Collection
 from typing import Any

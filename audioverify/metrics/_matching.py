@@ -1,7 +1,5 @@
 """Which detection stands for which true event."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from itertools import groupby
 

@@ -1,7 +1,5 @@
 """The default score of estimators that predict events."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from ._scorer import event_f_scorer

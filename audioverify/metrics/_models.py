@@ -1,7 +1,5 @@
 """What scorers and plots must learn from a fitted model before they can compare its output with ``y``."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

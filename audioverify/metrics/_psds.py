@@ -1,7 +1,5 @@
 """The polyphonic sound detection score."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Pairing the truth of each recording with its detections and its duration."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import PureWindowsPath

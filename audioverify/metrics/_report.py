@@ -1,7 +1,5 @@
 """The event metrics as a table for people to read."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from ..core import Label
@@ -75,4 +73,4 @@ def _row(label: Label, events: Scores, segments: Scores, digits: int) -> list[st
 
 def _align(rows: list[list[str]]) -> list[str]:
     name_width, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
-    return ["  ".join([name.ljust(name_width), *map(str.rjust, cells, widths)]) for name, *cells in rows]
+    return ["  ".join([name.ljust(name_width), *map(str.rjust, cells, widths, strict=False)]) for name, *cells in rows]

@@ -1,7 +1,5 @@
 """The metrics as scorers for scikit-learn's model selection."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any, NoReturn
 

@@ -1,7 +1,5 @@
 """Counts, and the figures that follow from them."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 import numpy as np

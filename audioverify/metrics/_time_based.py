@@ -1,7 +1,5 @@
 """Scores that compare which classes are active at each moment."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np

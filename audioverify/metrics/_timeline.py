@@ -3,8 +3,6 @@
 Events are compared within groups: either a recording, or a track, which is one class in one recording.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import chain
 from typing import Literal, NamedTuple

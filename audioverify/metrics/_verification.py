@@ -1,7 +1,5 @@
 """Error rates of a verifier: false alarms against misses."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Viterbi decoding of an endless stream over a loop of background and event models."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

@@ -1,10 +1,8 @@
 """Fitting Gaussian mixtures by expectation-maximisation."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -34,7 +32,7 @@ class Training:
 
 
 @dataclass(frozen=True, eq=False)
-class Fit(Generic[Model]):
+class Fit[Model]:
     """A model, and how its training went."""
 
     model: Model
@@ -50,7 +48,7 @@ def feature_variances(values: np.ndarray) -> np.ndarray:
     return np.where(variances > rounding**2, variances, 1.0)
 
 
-def converge(step: Callable[[Model], tuple[Model, float]], model: Model, training: Training) -> Fit[Model]:
+def converge[Model](step: Callable[[Model], tuple[Model, float]], model: Model, training: Training) -> Fit[Model]:
     """Repeat an EM step until the log-likelihood per frame stops changing."""
     previous = -np.inf
     for n_iter in range(1, training.max_iter + 1):

@@ -1,7 +1,5 @@
 """The fused loops of the Gaussian engine. ``bounds`` parts the rows of components into mixtures."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from ..core import kernel

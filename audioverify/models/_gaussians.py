@@ -4,8 +4,6 @@ A Gaussian's log density is linear in the moments of a frame: 1, its values, and
 The same moments, summed under each component's responsibility, are all that EM needs.
 """
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, fields

@@ -1,7 +1,5 @@
 """Left-right (Bakis) hidden Markov models with Gaussian mixture states."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A rough k-means to start EM from. scikit-learn's spends longer checking a small sample than this takes."""
 
-from __future__ import annotations
-
 import numpy as np
 
 _N_STEPS = 10

@@ -1,7 +1,5 @@
 """From a probability per frame and class to events, by the peaks of each class's curve."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -4,8 +4,6 @@ A chain starts in its first state, and at each frame stays or moves one on; ``lo
 per state. A ``complete`` path ends in the last state, or as far on as a short sequence gets; others end anywhere.
 """
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

@@ -1,7 +1,5 @@
 """How far the training scenes depart from what was recorded."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 Range = tuple[float, float]

@@ -1,7 +1,5 @@
 """Where mel bands lie, and how fine ones are gathered into the fewer that the network hears."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The detector that scores frames with small networks, trained on remixes of the examples."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Self

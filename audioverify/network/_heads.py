@@ -1,7 +1,5 @@
 """What the networks' logits mean."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

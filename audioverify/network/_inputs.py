@@ -1,7 +1,5 @@
 """What the network hears: each band against its own running noise floor, so that level does not matter."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -3,8 +3,6 @@
 Rows are frames. In training several crops are interleaved, so the next frame is ``stride`` rows on.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from ..core import kernel

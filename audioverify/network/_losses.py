@@ -1,7 +1,5 @@
 """The loss that the networks are trained on."""
 
-from __future__ import annotations
-
 import numpy as np
 from scipy.special import expit
 

@@ -1,7 +1,5 @@
 """What the networks learn from: the examples lifted out of their noise, and the recordings relative to theirs."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

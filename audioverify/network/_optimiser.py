@@ -1,7 +1,5 @@
 """Training a network in a few hundred steps: Muon for the hidden matrices, and Adam for the rest."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from functools import partial
 

@@ -1,7 +1,5 @@
 """Endless training scenes, mixed as band powers: far cheaper than mixing and analysing audio."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import numpy as np

@@ -4,8 +4,6 @@ A detector that has heard only its targets and a quiet site fires on whatever el
 for all the rest, so they are drawn from wide ranges. Lengths are in frames, which scales them to the targets.
 """
 
-from __future__ import annotations
-
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 

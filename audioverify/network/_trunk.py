@@ -4,8 +4,6 @@ Filters slide over frequency and are pooled, which tolerates shifts of pitch. Re
 then reach ever further over time.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any

@@ -1,7 +1,5 @@
 """Endless variants of a few sounds and of a little background, as band powers."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from ._augmentation import Augmentation

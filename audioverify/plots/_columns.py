@@ -3,8 +3,6 @@
 Each reduction keeps extremes, so that one short event still shows in a day of audio.
 """
 
-from __future__ import annotations
-
 import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """ROC and DET curves, with the point of equal error."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np

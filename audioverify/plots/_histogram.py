@@ -1,7 +1,5 @@
 """How the scores of target and background are spread."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np

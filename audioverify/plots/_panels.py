@@ -1,7 +1,5 @@
 """The panels of the strip plot, which share an axis of time."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 

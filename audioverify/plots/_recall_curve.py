@@ -1,7 +1,5 @@
 """What a detector finds against how often it raises a false alarm."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np

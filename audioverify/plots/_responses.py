@@ -1,7 +1,5 @@
 """What fitted models say, in the forms that the displays draw."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import chain, pairwise
 from typing import Any

@@ -1,7 +1,5 @@
 """A recording's score frames, reduced to what the strip plot shows of them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The strip plot: truth above detections, along one recording."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, Self
 

@@ -1,7 +1,5 @@
 """The look that all displays share, and the late import of matplotlib."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any
 
 from ..core import Label

@@ -1,7 +1,5 @@
 """A left-right HMM per class, for labelling whole recordings."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Mapping
 from typing import Any, Self

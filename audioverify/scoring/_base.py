@@ -1,7 +1,5 @@
 """What all models of frames share."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any

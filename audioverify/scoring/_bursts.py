@@ -5,8 +5,6 @@ is lost in their ordinary spread. A matched filter looks along one such pattern 
 covariance ``C`` it is ``w = inv(C) s``, and ``w @ x / sqrt(w @ C @ w)`` is in standard deviations of the normal sound.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """The evidence of each frame against the background, in nats, with a background that may follow the stream."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from ..core import Frames, spans

@@ -1,7 +1,5 @@
 """Which segments are held out while a threshold is found."""
 
-from __future__ import annotations
-
 import warnings
 from numbers import Integral
 from typing import Any

@@ -1,7 +1,5 @@
 """Any scikit-learn classifier as a scorer of frames."""
 
-from __future__ import annotations
-
 from typing import Any, Self
 
 import numpy as np

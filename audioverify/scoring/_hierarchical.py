@@ -1,7 +1,5 @@
 """The hierarchical HMM detector."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """The one-class GMM verifier."""
 
-from __future__ import annotations
-
 from numbers import Integral
 from typing import Any, Self
 

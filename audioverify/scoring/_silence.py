@@ -1,7 +1,5 @@
 """Digital silence where there should be sound: a dead microphone, or a dropout."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The hierarchy of classes: from plain nested data to a tree, and decisions down it."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass

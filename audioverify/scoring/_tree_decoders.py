@@ -1,7 +1,5 @@
 """The two ways from a fitted tree of HMMs to a decision per frame."""
 
-from __future__ import annotations
-
 import functools
 import itertools
 

@@ -1,7 +1,5 @@
 """The two-class GMM verifier."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Mapping
 from typing import Any, Self

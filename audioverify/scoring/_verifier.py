@@ -1,7 +1,5 @@
 """What the two verifiers share: mixtures fitted in folds, and windows of evidence compared with a threshold."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import ClassVar, NamedTuple
 

@@ -1,7 +1,5 @@
 """Windows of frames, over which evidence is gathered for a decision."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 

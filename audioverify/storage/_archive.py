@@ -1,7 +1,5 @@
 """Reading the zip archive of a model file, within limits on what it may unpack to and build."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable
 from typing import Any

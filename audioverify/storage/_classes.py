@@ -5,8 +5,6 @@ source, change its ``home``; when an attribute is, add it to ``renamed``. State 
 older formats.
 """
 
-from __future__ import annotations
-
 import functools
 import importlib
 import inspect

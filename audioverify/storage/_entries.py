@@ -1,7 +1,5 @@
 """An entry in the list of classes: where a class is in the source, and what of it a model file holds."""
 
-from __future__ import annotations
-
 import functools
 import inspect
 import pkgutil

@@ -1,7 +1,5 @@
 """Model files: a zip archive of plain data, with a note of its format."""
 
-from __future__ import annotations
-
 import io
 import json
 import os
@@ -105,7 +103,7 @@ def _read(file: BinaryIO, site_of: Callable[..., Any] | None) -> Any:
             model = unpack(_READERS[_format_of(archive)](archive), site_of)
         if not hasattr(model, "get_params"):
             raise TypeError(f"it holds a {type(model).__name__}")
-    except (UnfitError, Warning):
+    except UnfitError, Warning:
         raise
     except Exception as error:  # damage can surface as nearly any error of zipfile, zlib, json or numpy
         raise UnfitError(f"it is damaged, or is not a model file ({type(error).__name__}: {error!s:.200}).") from error

@@ -4,8 +4,6 @@ The file is a skops archive of builtins and arrays. Importing skops loads all of
 file asks for without a limit, so the few kinds of node that these files have are read here.
 """
 
-from __future__ import annotations
-
 import io
 import json
 from typing import Any

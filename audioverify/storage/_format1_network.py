@@ -1,7 +1,5 @@
 """The upgrade of the network detector's objects from format 1, which left all these numbers to the source."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from ._plain import Instance

@@ -3,8 +3,6 @@
 JSON's own values and lists stand for themselves. Anything else is ``{kind: [parts]}``.
 """
 
-from __future__ import annotations
-
 import io
 import json
 import math

@@ -1,7 +1,5 @@
 """The network detector's entries in the list of classes."""
 
-from __future__ import annotations
-
 from ._entries import Entry, Record
 
 CLASSES = {

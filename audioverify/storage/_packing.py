@@ -1,7 +1,5 @@
 """From a model to plain data, and back."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Callable
 from typing import Any

@@ -1,7 +1,5 @@
 """Plain data: a model as numbers, strings, arrays and collections, with its classes and functions as mere names."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path

@@ -4,8 +4,6 @@ Its public estimators, splitters and metrics go by their public names, such as `
 private classes that they hold go by names of ours, so that a file outlives their renaming.
 """
 
-from __future__ import annotations
-
 import functools
 import importlib
 import inspect

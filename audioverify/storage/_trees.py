@@ -3,8 +3,6 @@
 Compiled code walks their arrays without checking any index, so all that it relies on is checked at loading.
 """
 
-from __future__ import annotations
-
 import pkgutil
 from typing import Any
 

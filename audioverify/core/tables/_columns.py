@@ -1,7 +1,5 @@
 """Which column holds what, and in which unit."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from fractions import Fraction

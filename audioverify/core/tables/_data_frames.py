@@ -1,7 +1,5 @@
 """Data frames as tables."""
 
-from __future__ import annotations
-
 from datetime import timedelta
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The fields of a table, from its header, its row of units and what its columns hold."""
 
-from __future__ import annotations
-
 import dataclasses
 import re
 from itertools import pairwise

@@ -1,7 +1,5 @@
 """Times and other numbers as people and spreadsheets spell them."""
 
-from __future__ import annotations
-
 import contextlib
 import math
 import re

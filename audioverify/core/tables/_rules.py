@@ -1,7 +1,5 @@
 """From the columns of a table to what it says about each recording."""
 
-from __future__ import annotations
-
 import dataclasses
 import posixpath
 import re

@@ -1,7 +1,5 @@
 """A table as columns of cells, whatever it was read from, and the text in those cells."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -47,7 +45,7 @@ class Table:
         except TypeError:  # such as a list, which is refused with its row where it matters
             return cells
         changed = {cell: text for cell in distinct if (text := self._clean(cell, names_files)) != cell}
-        return list(map(changed.get, cells, cells)) if changed else cells
+        return list(map(changed.get, cells, cells, strict=False)) if changed else cells
 
     def is_blank(self, position: int) -> bool:
         return not any(str(column[position]).strip(" \t-") for column in self.columns)

@@ -1,7 +1,5 @@
 """Which rows of a table are events, and when in its recording each of them is."""
 
-from __future__ import annotations
-
 from itertools import pairwise
 from typing import Any
 

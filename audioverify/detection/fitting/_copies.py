@@ -1,7 +1,5 @@
 """Which examples are copies of one another, so that a model is not measured on what it was trained on."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 
 import numpy as np

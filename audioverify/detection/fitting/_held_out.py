@@ -1,7 +1,5 @@
 """Holding out examples and background, and counting a model's hits and false alarms on them at each cost."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -35,7 +33,7 @@ class Part:
     backgrounds: list[list[Span]]
 
     def training_annotations(self, lessons: Sequence[Lesson]) -> list[Annotation]:
-        return list(map(hidden, [lesson.annotation for lesson in lessons], self.backgrounds, self.events))
+        return list(map(hidden, [lesson.annotation for lesson in lessons], self.backgrounds, self.events, strict=False))
 
     @property
     def hours(self) -> float:

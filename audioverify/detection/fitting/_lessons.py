@@ -1,7 +1,5 @@
 """What each training recording teaches, and how the networks revise what the labels left open."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace

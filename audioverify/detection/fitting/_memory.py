@@ -1,7 +1,5 @@
 """What a detector keeps of its training material, so that a later fit can go on without forgetting."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

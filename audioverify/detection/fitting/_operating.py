@@ -1,7 +1,5 @@
 """Operating points: how a model does on held-out material at each cost per event, and which to choose."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import NamedTuple

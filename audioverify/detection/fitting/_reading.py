@@ -1,7 +1,5 @@
 """The training audio: decoded once if it is short, and analysed only in part if it is long."""
 
-from __future__ import annotations
-
 import hashlib
 import itertools
 from collections.abc import Sequence
@@ -64,7 +62,7 @@ class Excerpt:
         result: list[Span] = []
         for start, end in spans:
             bounds = [start, *cuts[(start < cuts) & (cuts < end)].tolist(), end]
-            result += map(self.outward, bounds, bounds[1:])
+            result += map(self.outward, bounds, bounds[1:], strict=False)
         return result
 
 

@@ -1,7 +1,5 @@
 """The features that suit the examples, from bat calls of milliseconds to machines that run for minutes."""
 
-from __future__ import annotations
-
 import statistics
 from collections.abc import Collection, Iterable, Sequence
 

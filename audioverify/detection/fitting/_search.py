@@ -4,8 +4,6 @@ The sound is what the recordings with its label have in common, and those withou
 begin the training: the networks then revise them.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The stages of a detector's fit: settle what the labels say, train and measure on a part, then train on all."""
 
-from __future__ import annotations
-
 import copy
 import functools
 import operator

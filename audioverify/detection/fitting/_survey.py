@@ -1,7 +1,5 @@
 """A first look at recordings that are labelled without times: is the sound all through them, or somewhere in them?"""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Sequence
 

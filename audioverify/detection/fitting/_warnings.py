@@ -1,7 +1,5 @@
 """Warnings that point at the user's call, however deep in a fit they arise."""
 
-from __future__ import annotations
-
 import inspect
 import warnings
 
