@@ -1,7 +1,8 @@
 """Model files.
 
 A model is saved in two steps, and loaded by their inverses: ``_packing`` turns it into plain data, with the list in
-``_classes``, and ``_format2`` writes that data. ``_format1`` reads the earlier format and upgrades its plain data.
+``_classes``, and ``_encoding`` writes that data. ``_format1`` and ``_format2`` each upgrade the plain data of an
+earlier format to that of the next.
 """
 
 from ._files import load_model, save_model

@@ -6,7 +6,6 @@ older formats.
 """
 
 import functools
-import importlib
 import inspect
 from typing import Any
 
@@ -15,6 +14,7 @@ import numpy as np
 from . import _network, _scikit_learn, _trees
 from ._entries import Entry, Recipe, Record
 from ._plain import UnfitError
+lazy from .. import metrics
 
 _FRAMES = "n_features_in_ hop_length_"
 _GAUSSIAN = f"{_FRAMES} n_iter_ converged_"
@@ -121,6 +121,5 @@ def name_of_scorer(value: Any) -> str | None:
 
 @functools.cache
 def _metrics() -> dict[str, Any]:
-    metrics = importlib.import_module("audioverify.metrics")
     members = {name: getattr(metrics, name) for name in metrics.__all__}
     return {name: member for name, member in members.items() if inspect.isfunction(member) or name in _SCORERS}

@@ -31,6 +31,8 @@ class Entry:
         From a name in the file to the attribute that has since taken its place in the source.
     derived : mapping
         Attributes that are stored as None, each with the function that makes it from the rest of the object.
+    categorical : str
+        Attributes that only categorical features fill. They are not stored, and a fitted object must have them as None.
     check : callable, optional
         Raises an error for a loaded object that would not be safe to use.
     """
@@ -40,6 +42,7 @@ class Entry:
     optional: str = "feature_names_in_"
     renamed: Mapping[str, str] = field(default_factory=dict)
     derived: Mapping[str, Callable[[Any], Any]] = field(default_factory=dict)
+    categorical: str = ""
     check: Callable[[Any], None] | None = None
 
     @functools.cached_property
@@ -53,11 +56,13 @@ class Entry:
 
     def state_of(self, instance: Any) -> dict[str, Any]:
         """The state of an object, by its names in the file."""
+        if any(getattr(instance, name, None) is not None for name in self.categorical.split()):
+            raise UnfitError(f"its {self.kind.__name__} has categorical features, which a model file cannot hold.")
         stored_as = {attribute: name for name, attribute in self.renamed.items()}
         return {
             stored_as.get(attribute, attribute): None if attribute in self.derived else value
             for attribute, value in (instance.__getstate__() or {}).items()
-            if attribute not in _NOT_KEPT and not self._is_transient(attribute)
+            if attribute not in {*_NOT_KEPT, *self.categorical.split()} and not self._is_transient(attribute)
         }
 
     def build(self, state: dict[str, Any]) -> Any:
@@ -66,6 +71,8 @@ class Entry:
         if missing and len(missing) < len(self.state.split()):
             raise UnfitError(f"its {self.kind.__name__} is only partly fitted: it lacks {', '.join(missing)}.")
         attributes = {self.renamed.get(name, name): value for name, value in state.items() if name not in _NOT_KEPT}
+        if "n_features_in_" in attributes:
+            attributes |= dict.fromkeys(self.categorical.split())
         instance = self.kind.__new__(self.kind)
         if hasattr(instance, "get_params"):
             instance.__setstate__(self.defaults | attributes)

@@ -10,14 +10,13 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from .. import __version__
 from ..files import atomic_write
-from . import _format1, _format2
+from . import _encoding, _format1, _format2
 from ._archive import Archive
 from ._packing import pack, unpack
 from ._plain import UnfitError
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
-_READERS = {1: _format1.read, 2: _format2.read}  # each gives the plain data of the newest format
 _NOTE = "audioverify.json"  # beside the data, so that it can be read whatever a later format does to the rest
 
 
@@ -50,7 +49,7 @@ def save_model(model: Any, path: str | os.PathLike) -> None:
     try:
         with ZipFile(content, "w", ZIP_DEFLATED) as members:
             members.writestr(_NOTE, json.dumps({"format": FORMAT_VERSION, "audioverify": __version__}))
-            _format2.write(pack(model), members)
+            _encoding.write(pack(model), members)
         _read(content, site_of=str)  # a failure is better now than when the model is gone
     except RecursionError:
         raise ValueError(f"Cannot save {path}: the model contains itself, or is nested too deeply.") from None
@@ -100,7 +99,9 @@ def _read(file: BinaryIO, site_of: Callable[..., Any] | None) -> Any:
     try:
         with ZipFile(file) as members:
             archive = Archive(members)
-            model = unpack(_READERS[_format_of(archive)](archive), site_of)
+            version = _format_of(archive)
+            data = _format1.read(archive) if version == 1 else _encoding.read(archive)
+            model = unpack(_format2.upgrade(data) if version <= 2 else data, site_of)
         if not hasattr(model, "get_params"):
             raise TypeError(f"it holds a {type(model).__name__}")
     except UnfitError, Warning:

@@ -1,4 +1,4 @@
-"""Format 1, of release 0.1: reading it, and upgrading its plain data to what the classes expect today.
+"""Format 1, of release 0.1: reading it, and upgrading its plain data to that of format 2.
 
 The file is a skops archive of builtins and arrays. Importing skops loads all of scikit-learn, and it builds whatever a
 file asks for without a limit, so the few kinds of node that these files have are read here.
@@ -12,7 +12,7 @@ import numpy as np
 
 from . import _format1_network, _scikit_learn
 from ._archive import Archive
-from ._format2 import put_together
+from ._encoding import put_together
 from ._plain import Instance, Named
 
 _PRIVATE_CLASSES = {
@@ -63,7 +63,7 @@ def read(archive: Archive) -> Any:
 
 
 def _upgrade(old: Instance) -> Any:
-    """An object as it would be saved today. The objects inside it have been upgraded already."""
+    """An object as format 2 has it. The objects inside it have been upgraded already."""
     state = old.state
     match old.name:
         case (

@@ -1,107 +1,56 @@
-"""Format 2: plain data as JSON, with the bytes of its arrays one after another in a second member.
+"""Format 2, of release 0.2: upgrading its plain data to what the classes expect today.
 
-JSON's own values and lists stand for themselves. Anything else is ``{kind: [parts]}``.
+It is encoded as today's format is. Data of format 1 passes through here as well, after its own upgrade.
 """
 
-import io
-import json
-import math
-from pathlib import Path
 from typing import Any
-from zipfile import ZipFile
 
-import numpy as np
-from numpy.lib.format import descr_to_dtype, dtype_to_descr
+from ._plain import Instance, Named, map_objects
 
-from ._archive import VALUES_PER_OBJECT, Archive
-from ._plain import COLLECTIONS, SCALARS, Instance, Named, object_array
-
-_DATA, _ARRAYS = "model.json", "arrays.bin"
-
-
-def write(data: Any, members: ZipFile) -> None:
-    """Add plain data to an archive."""
-    arrays = io.BytesIO()
-
-    def encode(value: Any) -> Any:
-        if type(value) in SCALARS:
-            return value
-        if type(value) is list:
-            return list(map(encode, value))
-        kind, *parts = _take_apart(value, arrays)
-        return {kind: encode(parts)}
-
-    members.writestr(_DATA, json.dumps(encode(data), separators=(",", ":")))
-    members.writestr(_ARRAYS, arrays.getbuffer())
-
-
-def read(archive: Archive) -> Any:
-    """The plain data that :func:`write` was given."""
-    arrays = io.BytesIO(archive.read(_ARRAYS))
-
-    def decode(node: dict[str, Any]) -> Any:
-        ((kind, parts),) = node.items()
-        if kind != "array":
-            return put_together(kind, parts, archive)
-        description, shape, order = parts
-        dtype = descr_to_dtype(description)
-        values = np.frombuffer(arrays.read(math.prod(map(int, shape)) * dtype.itemsize), dtype)
-        return values.reshape(shape, order=order).copy(order)
-
-    return archive.read_json(_DATA, decode)
+# Format 2 held a tree's nodes as the records of scikit-learn 1.6 to 1.9. This is the field behind each column.
+_NODE_FIELDS = {
+    "tree.Nodes": {
+        "left": "left_child",
+        "right": "right_child",
+        "feature": "feature",
+        "threshold": "threshold",
+        "missing_left": "missing_go_to_left",
+        "count": "n_node_samples",
+        "weight": "weighted_n_node_samples",
+        "impurity": "impurity",
+    },
+    "tree.BinnedNodes": {
+        "left": "left",
+        "right": "right",
+        "feature": "feature_idx",
+        "threshold": "num_threshold",
+        "missing_left": "missing_go_to_left",
+        "count": "count",
+        "values": "value",
+        "gain": "gain",
+        "depth": "depth",
+        "bin": "bin_threshold",
+    },
+}
 
 
-def _take_apart(value: Any, arrays: io.BytesIO) -> tuple[Any, ...]:
-    match value:
-        case Instance():
-            return "instance", value.name, list(value.state), list(value.state.values())
-        case Named():
-            return "name", value.name
-        case dict():
-            return "dict", list(value), list(value.values())
-        case np.ma.MaskedArray():
-            return "masked", value.data, np.ma.getmaskarray(value)
-        case np.ndarray() if value.dtype == object:
-            return "objects", list(value.shape), list(value.flat)
-        case np.ndarray():
-            arrays.write(value.tobytes("A"))
-            return "array", dtype_to_descr(value.dtype), list(value.shape), "F" if np.isfortran(value) else "C"
-        case np.generic():
-            return "scalar", np.asarray(value)
-        case bytes():
-            return "bytes", value.hex()
-        case range() | slice():
-            return type(value).__name__, value.start, value.stop, value.step
-        case Path():
-            return "path", value.as_posix()
-    return type(value).__name__, *value
+def upgrade(data: Any) -> Any:
+    """The plain data of format 2 as it would be saved today."""
+
+    def convert(value: Instance | Named, where: str) -> Any:
+        return value if isinstance(value, Named) else _upgrade(Instance(value.name, upgrade(value.state)))
+
+    return map_objects(data, convert)
 
 
-def put_together(kind: str, parts: list[Any], archive: Archive) -> Any:
-    """A value of plain data from its kind and its parts."""
-    match kind, parts:
-        case _, list() if kind in COLLECTIONS:
-            return COLLECTIONS[kind](parts)
-        case "instance", [str(name), list(keys), list(values)]:
-            archive.count_values(VALUES_PER_OBJECT)
-            return Instance(name, dict(zip(keys, values, strict=True)))
-        case "name", [str(name)]:
-            return Named(name)
-        case "dict", [list(keys), list(values)]:
-            return dict(zip(keys, values, strict=True))
-        case "masked", [np.ndarray() as values, np.ndarray() as mask]:
-            return np.ma.MaskedArray(values, mask)
-        case "objects", [list(shape), list(items)]:
-            return object_array(items, shape)
-        case "scalar", [np.ndarray() as value]:
-            return value[()]
-        case "bytes", [str(digits)]:
-            return bytes.fromhex(digits)
-        case "range", [start, stop, step]:
-            archive.count_values(len(range(start, stop, step)))  # whatever is given a range may spell it out
-            return range(start, stop, step)
-        case "slice", [start, stop, step]:
-            return slice(start, stop, step)
-        case "path", [str(text)]:
-            return Path(text)
-    raise ValueError(f"this {kind!r:.40} is no part of the format")
+def _upgrade(old: Instance) -> Instance:
+    """One object as it would be saved today. The objects inside it have been upgraded already."""
+    state = old.state
+    match old.name:
+        case "tree.Nodes" | "tree.BinnedNodes":
+            nodes = state.pop("nodes")
+            state |= {column: nodes[field] for column, field in _NODE_FIELDS[old.name].items()}
+        case "sklearn.ensemble.HistGradientBoostingClassifier" | "sklearn.ensemble.HistGradientBoostingRegressor":
+            names = {"_predictors": "trees", "_bin_mapper": "bins", "_baseline_prediction": "baseline"}
+            state = {names.get(name, name): value for name, value in state.items()}
+    return Instance(old.name, state)

@@ -7,8 +7,9 @@ private classes that they hold go by names of ours, so that a file outlives thei
 import functools
 import importlib
 import inspect
-import pkgutil
 from typing import Any
+
+lazy from sklearn import metrics, neighbors, utils
 
 from ._entries import Entry, Recipe
 
@@ -34,21 +35,21 @@ def scorer_arguments(attributes: dict[str, Any]) -> dict[str, Any]:
 
 def _search_tree(model: Any) -> Any:
     """The index with which a model of nearest neighbours searches its examples, if it has one."""
-    name = {"kd_tree": "KDTree", "ball_tree": "BallTree"}.get(model._fit_method)
+    kind = {"kd_tree": neighbors.KDTree, "ball_tree": neighbors.BallTree}.get(model._fit_method)
     options = {"metric": model.effective_metric_, **model.effective_metric_params_}
-    return name and pkgutil.resolve_name(f"sklearn.neighbors:{name}")(model._fit_X, model.leaf_size, **options)
+    return kind and kind(model._fit_X, model.leaf_size, **options)
 
 
 CLASSES: dict[str, Entry | Recipe] = {
     "scorer.Metric": Recipe(
         "sklearn.metrics._scorer:_Scorer",
         lambda scorer: scorer_arguments(vars(scorer)),
-        lambda state: pkgutil.resolve_name("sklearn.metrics:make_scorer")(**state),
+        lambda state: metrics.make_scorer(**state),
     ),
     "scorer.Default": Recipe(
         "sklearn.metrics._scorer:_PassthroughScorer",
         lambda scorer: {"estimator": scorer._estimator},
-        lambda state: pkgutil.resolve_name("sklearn.metrics:check_scoring")(state["estimator"]),
+        lambda state: metrics.check_scoring(state["estimator"]),
     ),
     "sklearn.model_selection.TunedThresholdClassifierCV": Entry(
         "sklearn.model_selection:TunedThresholdClassifierCV",
@@ -58,9 +59,7 @@ CLASSES: dict[str, Entry | Recipe] = {
         f"sklearn.neighbors.{name}": Entry(f"sklearn.neighbors:{name}", derived={"_tree": _search_tree})
         for name in ("KNeighborsClassifier", "RadiusNeighborsClassifier", "NearestNeighbors", "LocalOutlierFactor")
     },
-    "container.Bunch": Recipe(
-        "sklearn.utils:Bunch", dict, lambda state: pkgutil.resolve_name("sklearn.utils:Bunch")(**state)
-    ),
+    "container.Bunch": Recipe("sklearn.utils:Bunch", dict, lambda state: utils.Bunch(**state)),
     "calibration.Fold": Entry("sklearn.calibration:_CalibratedClassifier"),
     "calibration.Sigmoid": Entry("sklearn.calibration:_SigmoidCalibration"),
     "calibration.Temperature": Entry("sklearn.calibration:_TemperatureScaling"),

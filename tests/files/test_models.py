@@ -59,7 +59,7 @@ def write_format1(path, data):
     rewrite(path, {"audioverify.json": '{"format": 1}'})
 
 
-def write_format2(path, text):
+def write_json(path, text):
     save_model(av.HangoverSmoother(), path)
     rewrite(path, {"model.json": text})
 
@@ -351,7 +351,7 @@ def test_the_unpacked_size_is_limited_both_ways(saved, monkeypatch):
     ids=["lists", "estimators", "range"],
 )
 def test_what_loading_builds_is_limited(path, text):
-    write_format2(path, text)
+    write_json(path, text)
     with pytest.raises(ValueError, match="more than the limit of 2,000,000 values"):
         load_model(path)
 

@@ -1,5 +1,7 @@
 """scikit-learn's classifiers in model files, and damage to the arrays that its compiled code trusts."""
 
+import zipfile
+
 import numpy as np
 import pytest
 from sklearn import ensemble
@@ -49,6 +51,25 @@ def test_a_loaded_tree_knows_its_depth(tmp_path):
     assert load_model(tmp_path / "m").get_depth() == tree.get_depth() > 2
 
 
+@pytest.mark.parametrize("classifier", [TREE, FOREST, BINNED], ids=lambda classifier: type(classifier).__name__)
+def test_missing_values_and_importances_survive(classifier, tmp_path):
+    gappy = np.where(np.random.default_rng(1).random(X.shape) < 0.2, np.nan, X)
+    model = clone(classifier).fit(gappy, Y)
+    save_model(model, tmp_path / "m")
+    loaded = load_model(tmp_path / "m")
+    np.testing.assert_array_equal(loaded.predict_proba(gappy[::-1]), model.predict_proba(gappy[::-1]))
+    np.testing.assert_array_equal(getattr(loaded, "feature_importances_", 0), getattr(model, "feature_importances_", 0))
+    text = zipfile.Path(tmp_path / "m", "model.json").read_text()
+    assert not any(name in text for name in ("missing_go_to_left", "_preprocessor", "_predictors"))
+
+
+@pytest.mark.parametrize("classifier", [TREE, FOREST, BINNED], ids=lambda classifier: type(classifier).__name__)
+def test_splits_on_categories_are_refused_by_name(classifier, tmp_path):
+    model = clone(classifier).set_params(categorical_features=[0]).fit(np.abs(X).round(), Y == "a")
+    with pytest.raises(ValueError, match=f"its {type(model).__name__} has categorical features"):
+        save_model(model, tmp_path / "m")
+
+
 def at_root(field, value):
     def damage(model):
         is_binned = hasattr(model, "_predictors")
@@ -72,7 +93,7 @@ def at_root(field, value):
         (BINNED, at_root("left", 10**9)),
         (BINNED, at_root("right", 0)),
         (BINNED, at_root("feature_idx", 4)),
-        (BINNED, at_root("is_categorical", 1)),
+        (BINNED, lambda model: model._bin_mapper.is_categorical_.fill(1)),
     ],
 )
 def test_damaged_trees_are_refused(classifier, damage, tmp_path, monkeypatch):
