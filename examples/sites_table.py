@@ -38,7 +38,7 @@ with tempfile.TemporaryDirectory() as folder:
             ("classify", LogisticRegression()),
         ]
     )
-    grid = {"columns__pipeline__pooling__statistics": [None, ("mean", "std")], "classify__C": [0.01, 1]}
+    grid = {"columns__pipeline__pooling__statistics": [None, ("mean", "std")], "classify__alpha": [1, 100]}
     search = GridSearchCV(model, grid, cv=LeaveOneGroupOut()).fit(clips, clips["label"], groups=clips["site"])
 
 print(f"Accuracy at a new site: {search.best_score_:.1%}, with {search.best_params_}")
