@@ -7,9 +7,12 @@ import io
 import os
 import signal
 import sys
+import threading
 import warnings
 from collections.abc import Sequence
 from types import ModuleType
+
+lazy from tqdm import tqdm
 
 from ._arguments import make_parser
 from ._messages import USER_ERROR, say, say_error
@@ -38,6 +41,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a table is UTF-8 wherever it goes, but a terminal keeps its own
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
     options = make_parser().parse_args(argv)
+    tqdm.set_lock(threading.RLock())  # its own lock is a semaphore, which an abrupt end would leak with a warning
     on_termination = signal.signal(signal.SIGTERM, signal.default_int_handler)  # a service stops as by Ctrl-C
     try:
         with warnings.catch_warnings():
