@@ -66,11 +66,11 @@ class EERScorer:
         low, high = classes
         return -equal_error_rate([label == high if high in labels else label != low for label in labels], scores)
 
-    @property
-    def _score_func(self) -> NoReturn:
-        # This is what TunedThresholdClassifierCV asks for first, and its AttributeError would not tell what to do.
-        raise ValueError(
-            "eer_scorer needs scores, not decisions. For TunedThresholdClassifierCV use eer_threshold_scorer."
+    def __getattr__(self, name: str) -> NoReturn:
+        # TunedThresholdClassifierCV takes its scorer apart, and the usual message would not tell what to do.
+        raise AttributeError(
+            f"eer_scorer has no attribute {name!r}. It needs scores, not decisions: for TunedThresholdClassifierCV, "
+            "use eer_threshold_scorer."
         )
 
 

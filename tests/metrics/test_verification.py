@@ -55,7 +55,7 @@ def test_the_scorers(labels, routing):
             assert search.score(X, y) == pytest.approx(-eer)
         tuned = TunedThresholdClassifierCV(model, scoring=eer_threshold_scorer, cv="prefit", refit=False).fit(X, y)
         assert eer_threshold_scorer(tuned, X, y) == pytest.approx(-eer, abs=0.015)
-        with pytest.raises(ValueError, match="use eer_threshold_scorer"):
+        with pytest.raises(AttributeError, match="use eer_threshold_scorer"):
             TunedThresholdClassifierCV(LogisticRegression(), scoring=eer_scorer).fit(X, y)
 
 
