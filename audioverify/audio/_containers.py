@@ -6,6 +6,8 @@ from contextlib import closing, suppress
 from itertools import chain, islice
 from typing import Any
 
+lazy import av
+
 from ._source import Blocks, Source, warn_damaged, warn_ends_early
 from ._splicing import Piece, as_blocks, silence
 
@@ -46,13 +48,10 @@ class _Track:
     """One pass over a sound track. Times are seconds from the start of the file."""
 
     def __init__(self, file: Any, name: str) -> None:
-        import av
-
         file.seek(0)
         source: Any = f"file:{file.name}" if isinstance(file, io.FileIO) else file
-        lenient: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
         try:
-            self._container = av.open(source, options={"format_whitelist": _DEMUXERS}, **lenient)
+            self._container = av.open(source, options={"format_whitelist": _DEMUXERS})
         except (av.FFmpegError, OSError) as error:
             raise ValueError(
                 f"Cannot read {name}: it is damaged, or is not a media file ({error.strerror}). "
@@ -78,8 +77,6 @@ class _Track:
 
     def seek(self, seconds: float) -> float | None:
         """Go to a little before a time, and give the time reached, or None if the time stamps cannot be relied on."""
-        import av
-
         self._begin()
         with suppress(av.FFmpegError):
             self._container.seek(int((self._origin + seconds - _SETTLING) / self.stream.time_base), stream=self.stream)
@@ -145,8 +142,6 @@ class _Track:
 
     def _decode(self) -> Iterator[Any]:
         """The frames that can be decoded, noting meanwhile how far the file reaches and what was passed over."""
-        import av
-
         index, end = self.stream.index, None
         try:
             for packet in self._container.demux():
@@ -180,8 +175,6 @@ class _Queue:
 
     def put(self, frame: Any) -> None:
         if not self._fifo or not self._fifo.samples:
-            import av
-
             form = frame.rate, frame.format.name, frame.layout.name
             if form != self._form:
                 self._form, self._fifo, self._converter = form, av.AudioFifo(), av.AudioResampler("flt")

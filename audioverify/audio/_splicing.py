@@ -5,7 +5,7 @@ import io
 import os
 from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, BinaryIO
 
 import numpy as np
 import soxr
@@ -16,7 +16,6 @@ from ._source import Blocks, Source, check_rate, warn_damaged, warn_ends_early
 _MAX_GAP = 3600.0  # seconds of silence that may stand for missing audio
 _LARGE_FILE = 1 << 22  # bytes
 
-Result = TypeVar("Result")
 Piece = tuple[np.ndarray, int]  # float32 samples of shape (n_samples, n_channels), and their rate
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from sklearn import get_config
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import validate_data
+lazy import pandas as pd
 
 from ..core import Frames, Processor, Sequences, frames_within, map_recordings, ragged, thread_map, timed
 from ..labels import Targets
@@ -182,8 +183,6 @@ def _keeping_index(transform: Callable[[Any, Any], Any]) -> Callable[[Any, Any],
         result = transform(self, X)
         output = getattr(self, "_transform_output", get_config()["transform_output"])
         if output == "pandas" and hasattr(X, "iloc") and result.ndim == 1:
-            import pandas as pd
-
             return pd.Series(result, X.index)
         return result
 

@@ -5,6 +5,8 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
+lazy from tqdm import tqdm
+
 from ..core import Event, check_number
 from ..detection import detect, list_files
 from ..files import write_clips, write_events
@@ -81,8 +83,6 @@ def _as_found(model: Any, file: Path, options: Namespace, found: Found) -> int:
 
 
 def _to_table(model: Any, files: list[Path], options: Namespace, found: Found) -> int:
-    from tqdm import tqdm
-
     with Table(options, files, model) as table:
         indexing = Indexing(model, files, options)
         for file, events in indexing:

@@ -4,18 +4,18 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from ..core import Event
+lazy from tqdm import tqdm
+
+lazy from ..core import Event, threads
+lazy from ..detection import index_files
 
 SUCCESS, BAD_RECORDINGS, USER_ERROR = 0, 1, 2
 
 
 def say(message: str) -> None:
     """One line on standard error, clear of any progress bar."""
-    from tqdm import tqdm
-
     tqdm.write("audioverify: " + " ".join(line.strip() for line in message.splitlines()), sys.stderr)
 
 
@@ -34,14 +34,10 @@ class Indexing:
     """The events of each file that can be read, as it finishes. The others are reported."""
 
     def __init__(self, model: Any, files: Sequence[Path], options: Namespace) -> None:
-        from ..detection import index_files
-
         self._results = index_files(model, files, n_jobs=options.jobs, progress=not options.quiet)
         self.status = SUCCESS
 
     def __iter__(self) -> Iterator[tuple[Path, list[Event]]]:
-        from ..core import threads
-
         with threads(None):  # throughout, or else BLAS's threads wake and spin between files
             for path, events, error in self._results:
                 if error is None:

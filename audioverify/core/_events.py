@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
+lazy from .tables import read_one_recording  # which builds on this module
+
 BACKGROUND = "background"
 
 Label = Any  # a string, a number or a bool
@@ -118,8 +120,6 @@ def sorted_labels(labels: Iterable[Label]) -> list[Label]:
 def as_events(events: Any, name: str = "events") -> list[Event]:
     """Checked events from tuples or a data frame. Messages call them ``name``."""
     if hasattr(events, "columns"):
-        from .tables import read_one_recording  # which builds on this module
-
         marks = read_one_recording(events, name)
         if marks.tags:
             raise ValueError(f"{name} needs the columns onset, offset and label, got {list(events.columns)}.")

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
+lazy import pandas as pd
 
 from ._checks import check_number
 from ._events import Label
@@ -122,8 +123,6 @@ class Frames:
 
     def to_pandas(self) -> Any:
         """The values as a data frame with named columns, whose index is the ``times`` if the frames have any."""
-        import pandas as pd
-
         index = None if self.grid is None else pd.Index(self.times, name="time")
         return pd.DataFrame(self.values, index, list(self.columns))
 

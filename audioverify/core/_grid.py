@@ -2,11 +2,8 @@
 
 import math
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
-
-Timing = TypeVar("Timing")
 
 
 def timed[Timing](timing: Timing | None) -> Timing:

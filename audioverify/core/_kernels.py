@@ -4,9 +4,9 @@ import contextlib
 import functools
 import pickle
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+lazy import numba
 
 
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:
@@ -14,8 +14,6 @@ def kernel[Function: Callable[..., Any]](function: Function) -> Function:
 
     @functools.cache
     def compiled() -> Any:
-        import numba
-
         # Reordered sums let loops use vector instructions; infinities and NaN keep their meaning.
         result = numba.njit(function, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
         # If no folder is writable, each process compiles anew. NUMBA_DISABLE_JIT leaves the plain function.

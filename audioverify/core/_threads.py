@@ -7,16 +7,12 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from joblib import cpu_count, effective_n_jobs
 from threadpoolctl import ThreadpoolController
 
 from ._checks import check_number
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-Method = TypeVar("Method", bound=Callable[..., Any])
 
 _FEW_FRAMES = 400  # on shorter recordings, threads spend longer passing the interpreter lock than they save
 

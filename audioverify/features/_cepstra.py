@@ -12,6 +12,7 @@ from python_speech_features import get_filterbanks, lifter
 
 from ..core import kernel, spans, thread_map
 from ._base import SILENCE
+lazy from ._band_powers import band_powers
 
 MAX_FFT = 1 << 17
 TAPERS: dict[str, Any] = {"hamming": np.hamming, "hann": np.hanning, "blackman": np.blackman, "rectangular": np.ones}
@@ -57,8 +58,6 @@ class Analysis:
         """A function from samples and a number of frames to the power of each band in each frame."""
         if self.n_fft < 16 or self.n_fft.bit_count() > 1:
             return self._band_powers_at_any_length
-        from ._band_powers import band_powers
-
         twiddles = np.exp(-2j * np.pi * np.arange(self.n_fft) / self.n_fft).astype(np.complex64).view(np.float32)
         order = np.arange(self.n_fft // 2).reshape([2] * (self.n_fft.bit_length() - 2)).T.ravel()
         filled = [np.flatnonzero(band)[[0, -1]] for band in self.filters.T]

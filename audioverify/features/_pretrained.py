@@ -11,6 +11,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+lazy import torch
+lazy import transformers
+lazy from huggingface_hub import hf_hub_download
+lazy from torch.nn.functional import gelu
 
 from ..core import check_number
 
@@ -40,8 +44,6 @@ class Pretrained:
 
     def __call__(self, samples: np.ndarray, layers: Any = None) -> np.ndarray:
         """The outputs of the chosen layers side by side, each standardised within each frame."""
-        import torch
-
         with torch.inference_mode():
             stacked = torch.stack(list(self._layers(samples)), dim=1)
             outputs = torch.nn.functional.layer_norm(stacked, stacked.shape[-1:]).numpy()
@@ -87,8 +89,6 @@ class _Whisper(Pretrained):
         self.hop, self.longest = 2 * extractor.hop_length, extractor.chunk_length - 1
 
     def _layers(self, samples: np.ndarray) -> Iterator[Any]:
-        from torch.nn.functional import gelu
-
         # Half a hop in front centres the frames on their hops. Silence follows, as it did when Whisper was trained.
         padded = np.pad(samples, (self.hop // 2, self.rate // 2))
         bands = self._inputs(padded, padding="longest").input_features
@@ -105,8 +105,6 @@ def find_revision(model: str, revision: str | None) -> str:
     folder = Path(model).expanduser()
     with _naming(model):
         if not folder.is_dir():
-            from huggingface_hub import hf_hub_download
-
             return Path(hf_hub_download(model, "config.json", revision=revision)).parent.name
         checksum = hashlib.sha256()
         for path in sorted(path for path in folder.iterdir() if path.suffix in (".json", ".safetensors", ".bin")):
@@ -119,8 +117,6 @@ def find_revision(model: str, revision: str | None) -> str:
 def load_encoder(model: str, revision: str) -> Pretrained:
     """The encoder at a revision from :func:`find_revision`. Estimators share it, and so stay light to copy."""
     _check_installed()
-    import transformers
-
     folder = Path(model).expanduser()
     is_local = revision.startswith(_CHECKSUM)
     if is_local and not (folder.is_dir() and find_revision(model, None) == revision):

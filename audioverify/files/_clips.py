@@ -11,6 +11,7 @@ from typing import Any
 from urllib.parse import unquote
 
 import numpy as np
+lazy import soundfile
 
 from ..audio import AudioWarning, read_audio
 from ..core import BACKGROUND, Event, Label, as_events, check_number
@@ -66,8 +67,6 @@ def write_clips(
     >>> clip.parent.name, clip.name
     ('owl', '0.800_owl_night_1.000-1.500s.wav')
     """
-    import soundfile
-
     check_number(limit, "limit", at_least=1, whole=True, optional=True)
     check_number(margin, "margin", at_least=0)
     folder, found = Path(folder).expanduser(), _by_path(detections)

@@ -4,6 +4,8 @@ import csv
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
+lazy import chardet
+
 from ..core.tables import RowError
 
 MAX_BYTES = 64_000_000
@@ -13,8 +15,6 @@ _CELL_ENDS = bytes.maketrans(b"\t\r,;", b"\n\n\n\n")  # none is part of a charac
 
 def read_text(path: Path, encoding: str | None) -> str:
     """The text of a file, with one kind of line end."""
-    import chardet
-
     with path.expanduser().open("rb") as file:
         data = file.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:

@@ -2,14 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 
 from ._gaussians import Mixtures
 from ._kmeans import cluster
-
-Model = TypeVar("Model")
 
 _FRAMES_PER_COMPONENT = 100  # in the random sample on which EM starts
 _GROWTH = 6  # the factor by which that sample grows from one stage to the next

@@ -1,19 +1,17 @@
 """ROC and DET curves, with the point of equal error."""
 
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtri
 from sklearn.metrics import DetCurveDisplay, RocCurveDisplay, roc_curve
+lazy from matplotlib.axes import Axes
 
 from ..core import Label, check_choice
 from ..metrics import equal_error_rate
 from ._responses import positives, verification_scores
 from ._style import GREY, add_legend, axes_or_new, literal, next_curve_style
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _DET_EDGE = 0.001  # normal deviates never reach a rate of 0, so lower rates are drawn on the edge, at this one
 

@@ -1,17 +1,15 @@
 """How the scores of target and background are spread."""
 
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+lazy from matplotlib.axes import Axes
 
 from ..core import Label, check_number
 from ..metrics import eer_threshold
 from ._responses import positives, verification_scores
 from ._style import COLOURS, INK, add_legend, axes_or_new, literal
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 
 class ScoreHistogramDisplay:

@@ -1,17 +1,16 @@
 """The panels of the strip plot, which share an axis of time."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy from matplotlib.axes import Axes
+lazy from matplotlib.collections import PolyCollection
 
 from ..audio import Recording
 from ..core import Event, Frames, Label
 from ._columns import Span, bars, boxes, envelope, peak_spectrogram
 from ._style import FAINT, GREY, INK, colour, literal
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _BAR = 0.36  # of a row's height
 _DYNAMIC_RANGE = 70  # dB
@@ -87,8 +86,6 @@ def draw_spectrogram(ax: Axes, recording: Recording, span: Span) -> None:
 
 def draw_boxes(ax: Axes, labels: list[Label], true: Sequence[Event], detected: list[Event], span: Span) -> None:
     """A box on the spectrogram around each event that has a band: dashed for the truth, in colour for a detection."""
-    from matplotlib.collections import PolyCollection
-
     groups = [
         ([event for event in detected if event.label == label], colour(row), "-") for row, label in enumerate(labels)
     ]

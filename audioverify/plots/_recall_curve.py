@@ -1,16 +1,14 @@
 """What a detector finds against how often it raises a false alarm."""
 
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
+lazy from matplotlib.axes import Axes
 
 from ..core import Label
 from ..labels import check_items
 from ..metrics import durations_of, recall_curve, truth_for
 from ._style import FAINT, add_legend, axes_or_new, literal, next_curve_style
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 
 class RecallCurveDisplay:

@@ -1,7 +1,9 @@
 """The strip plot: truth above detections, along one recording."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
+
+lazy from matplotlib.axes import Axes
 
 from ..audio import Recording, with_rate
 from ..base import setting_of
@@ -22,9 +24,6 @@ from ._panels import (
 from ._responses import run_detector
 from ._score_tracks import score_tracks
 from ._style import axes_or_new
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _WIDTH, _ROW_HEIGHT, _PANEL_HEIGHT, _TRIM = 11.0, 0.32, 1.3, 0.8  # inches
 

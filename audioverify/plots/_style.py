@@ -1,11 +1,11 @@
 """The look that all displays share, and the late import of matplotlib."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from matplotlib import pyplot
+lazy from matplotlib.axes import Axes
 
 from ..core import Label
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 # Okabe and Ito's palette for colour-blind readers, without the yellow that is faint on white.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
@@ -17,12 +17,12 @@ _DASHES = ("-", "--", ":", "-.")
 def axes_or_new(ax: Axes | None, size: tuple[float, float] = (5.5, 4.5)) -> Axes:
     """``ax``, or the axes of a new figure of ``size`` inches."""
     try:
-        from matplotlib import pyplot
+        is_axes = isinstance(ax, Axes)  # the first use of matplotlib imports it
     except ImportError as error:
         raise ImportError("Plots need matplotlib. In the project's folder, run: pip install '.[plot]'") from error
     if ax is None:
         return pyplot.subplots(figsize=size, layout="constrained")[1]
-    if not isinstance(ax, pyplot.Axes):
+    if not is_axes:
         raise ValueError(f"ax must be one matplotlib Axes, got {type(ax).__name__}.")
     return ax
 
