@@ -7,12 +7,10 @@ import io
 import os
 import signal
 import sys
-import threading
 import warnings
 from collections.abc import Sequence
 from types import ModuleType
-
-lazy from tqdm import tqdm
+lazy import multiprocessing
 
 from ._arguments import make_parser
 from ._messages import USER_ERROR, say, say_error
@@ -41,7 +39,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a table is UTF-8 wherever it goes, but a terminal keeps its own
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
     options = make_parser().parse_args(argv)
-    tqdm.set_lock(threading.RLock())  # its own lock is a semaphore, which an abrupt end would leak with a warning
+    if argv is None and os.name == "posix":
+        # No process is started, but tqdm and joblib's thread pool make semaphores. Those of any other start method
+        # have names, and an abrupt end would leak them with a warning.
+        multiprocessing.set_start_method("fork", force=True)
     on_termination = signal.signal(signal.SIGTERM, signal.default_int_handler)  # a service stops as by Ctrl-C
     try:
         with warnings.catch_warnings():
