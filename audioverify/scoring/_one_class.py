@@ -1,21 +1,22 @@
 """The one-class GMM verifier."""
 
+import warnings
 from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import stdtrit
 from sklearn.base import OutlierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from ..base import Batch, Segments, check_batch
-from ..core import BACKGROUND, Chain, Label, Processor, Sequences, check_number, count_hops, is_label, threaded
+from ..core import BACKGROUND, Chain, Label, Processor, Sequences, check_number, count_hops, is_label, threaded, timed
 from ..labels import check_items, check_targets, find_background
 from ..models import Fit, Mixtures, Training, fit_mixture
 from ._bursts import fit_burst_filters, strongest_bursts
 from ._evidence import evidence
-from ._folds import held_out_folds, in_sample
+from ._folds import Fold, held_out_folds, in_sample
 from ._silence import DEAD_MARGIN, SilenceAlarm, silent_runs
+from ._tails import are_odd, event_bound, piece_bounds, upper_bound
 from ._verifier import HeldOut, Verifier
 
 _HARMLESS_SILENCE = 0.1  # seconds, such as an encoder puts before the sound
@@ -40,6 +41,9 @@ class OneClassGMMVerifier(OutlierMixin, Verifier):
         The seconds from one window to the next; by default one hop.
     false_alarm_rate : float, default=0.01
         The share of held-out normal recordings, and of their windows, that falls beyond the threshold.
+    false_alarms_per_hour : float, optional
+        A budget of events, which sets the threshold of windows in place of ``false_alarm_rate``. Events are counted on
+        held-out normal sound as a default :class:`DurationDecoder` finds them, so end the pipeline with one.
     cv : int, splitter or iterable, default=3
         The recordings to hold out while the thresholds are found. Exact copies count once, and a single recording is
         cut into pieces.
@@ -88,6 +92,9 @@ class OneClassGMMVerifier(OutlierMixin, Verifier):
     are discounted in recordings longer than those. Digital silence throughout, or for longer than ``max_silence_``,
     is an anomaly.
 
+    A few odd clips or stretches in the training sound would put the thresholds beyond every fault. Those whose held-out
+    peak is more than 2.5 times as far out as the others' are left out, with a warning.
+
     References
     ----------
     .. [1] G. Turin, "An introduction to matched filters", IRE Transactions on Information Theory 6(3), 311-329, 1960.
@@ -114,6 +121,7 @@ class OneClassGMMVerifier(OutlierMixin, Verifier):
         window: float = 0.2,
         step: float | None = None,
         false_alarm_rate: float = 0.01,
+        false_alarms_per_hour: float | None = None,
         cv: Any = 3,
         background: Label = None,
         adaptation_time: float | None = None,
@@ -129,6 +137,7 @@ class OneClassGMMVerifier(OutlierMixin, Verifier):
         self.window = window
         self.step = step
         self.false_alarm_rate = false_alarm_rate
+        self.false_alarms_per_hour = false_alarms_per_hour
         self.cv = cv
         self.background = background
         self.adaptation_time = adaptation_time
@@ -154,9 +163,12 @@ class OneClassGMMVerifier(OutlierMixin, Verifier):
         """
         check_number(self.n_components, "n_components", at_least=1, whole=True)
         check_number(self.false_alarm_rate, "false_alarm_rate", above=0, at_most=0.5)
+        check_number(self.false_alarms_per_hour, "false_alarms_per_hour", above=0, optional=True)
         batch = check_batch(self, X, reset=True)
+        if self.false_alarms_per_hour is not None and self.hop_length_ is None:
+            raise ValueError("false_alarms_per_hour needs features with times. Wrap them with Frames.from_hop.")
         self.background_ = None if y is None else self._normal_label(check_items(y), batch)
-        segments, longest_silence = _normal_audio(batch, y, self.background_)
+        segments, silences = _normal_audio(batch, y, self.background_)
         if not segments.sequences.values.size:
             raise ValueError("X has no normal audio other than digital silence.")
         segments = segments.where(segments.sequences.lengths > 0)
@@ -164,8 +176,20 @@ class OneClassGMMVerifier(OutlierMixin, Verifier):
             segments = segments.without_copies()
         segments = segments.with_pieces_of(0)
         folds = held_out_folds(self.cv, segments, len(batch), groups) or in_sample(segments)
-        self._fit_thresholds(self._cross_fit(segments, folds), segments, batch[0].columns)
-        self.max_silence_ = max(2 * longest_silence, count_hops(_HARMLESS_SILENCE, self.hop_length_ or 0.01))
+        held_out, columns = self._cross_fit(segments, folds), batch[0].columns
+        if not batch.is_table and (is_odd := self._odd_frames(segments, folds, held_out, columns)).any():
+            odd = np.unique(np.repeat(segments.recordings, segments.sequences.lengths)[is_odd])
+            warnings.warn(
+                f"Some sound in {', '.join(f'X[{index}]' for index in odd[:10])}{' and more' * (len(odd) > 10)} is far "
+                "from all other normal sound. It is not learnt, and its like will be reported as an anomaly. If it is "
+                "normal, add more recordings of it.",
+                stacklevel=3,
+            )
+            segments, folds = _without(is_odd, segments, folds)
+            held_out = self._cross_fit(segments, folds)
+            silences[np.setdiff1d(odd, segments.recordings)] = 0
+        self._fit_thresholds(held_out, segments, columns)
+        self.max_silence_ = max(2 * int(silences.max()), count_hops(_HARMLESS_SILENCE, self.hop_length_ or 0.01))
         return self
 
     def fit_predict(self, X: Any, y: Any = None, **params: Any) -> np.ndarray:
@@ -209,6 +233,18 @@ class OneClassGMMVerifier(OutlierMixin, Verifier):
             raise ValueError("y does not say which of its labels is normal sound. Name that one with background=.")
         return label
 
+    def _odd_frames(
+        self, segments: Segments, folds: list[Fold], held_out: list[HeldOut], columns: tuple[Label, ...]
+    ) -> np.ndarray:
+        """Marks the pieces of the training sound whose worst window or strongest burst towers over the others'."""
+        values, lengths = segments.sequences.values, segments.sequences.lengths
+        per_frame = evidence(self.mixtures_, values)  # a splitter may never hold some frames out
+        for (_, test), fold in zip(folds, held_out, strict=True):
+            per_frame[np.repeat(test, lengths)] = fold.evidence
+        pieces = Sequences(values, piece_bounds(segments.sequences.bounds))
+        means, peaks, bursts = self._measures(pieces, per_frame, fit_burst_filters(values, columns)).T
+        return np.repeat(are_odd(np.column_stack([peaks - np.median(means), bursts])), pieces.lengths)
+
     def _fit_thresholds(self, held_out: list[HeldOut], segments: Segments, columns: tuple[Label, ...]) -> None:
         self.burst_filters_ = fit_burst_filters(segments.sequences.values, columns)
         filters = [fit_burst_filters(fold.train.sequences.values, columns) for fold in held_out]
@@ -228,10 +264,13 @@ class OneClassGMMVerifier(OutlierMixin, Verifier):
 
         # Recordings that are nearly the same differ by less than the final mixture does from those of the folds.
         learnt = np.quantile(self._scores(segments.sequences), self.false_alarm_rate, method="lower") - _ROUNDING
-        bound = _lower_bound(self._worst(measures, lengths), self.false_alarm_rate)
+        bound = -upper_bound(-self._worst(measures, lengths), self.false_alarm_rate)
         self.threshold_ = self.offset_ = min(bound, float(learnt))
         in_windows = np.concatenate([self._window_means(per_frame, test.bounds) for test, per_frame in tests])
-        self.window_threshold_ = _lower_bound(-in_windows, self.false_alarm_rate)
+        if self.false_alarms_per_hour is None:
+            self.window_threshold_ = -upper_bound(in_windows, self.false_alarm_rate)
+        else:
+            self.window_threshold_ = -event_bound(in_windows, timed(self.hop_length_), self.false_alarms_per_hour)
 
     def _scores(self, sequences: Sequences) -> np.ndarray:
         measures = self._measures(sequences, evidence(self.mixtures_, sequences.values), self.burst_filters_)
@@ -264,8 +303,8 @@ class OneClassGMMVerifier(OutlierMixin, Verifier):
         return -self.window_threshold_
 
 
-def _normal_audio(batch: Batch, y: Any, label: Label) -> tuple[Segments, int]:
-    """The audible frames that ``y`` gives this label, or all without one, and the longest silence among them."""
+def _normal_audio(batch: Batch, y: Any, label: Label) -> tuple[Segments, np.ndarray]:
+    """The audible frames that ``y`` gives this label, or all without one, and their longest silence by recording."""
     targets = None if label is None else check_targets(y, len(batch), label)
     if targets is not None and targets.has_events:
         stretches = ((index, *stretch) for index in range(len(batch)) for stretch in batch.stretches(targets, index))
@@ -278,16 +317,16 @@ def _normal_audio(batch: Batch, y: Any, label: Label) -> tuple[Segments, int]:
         is_normal = np.ones(len(batch), bool) if targets is None else np.asarray(targets.items) == label
         recordings, audible = np.flatnonzero(is_normal), batch.audible().where(is_normal)
         parts = [] if batch.is_table else [batch.recordings[index] for index in recordings]
-    longest = max((int(silent_runs(frames.silent).max()) for frames in parts), default=0)
+    longest = np.zeros(len(batch), int)
+    for index, frames in zip(recordings, parts, strict=False):
+        longest[index] = max(longest[index], silent_runs(frames.silent).max())
     return Segments(audible, np.zeros(len(recordings), int), recordings), longest
 
 
-def _lower_bound(scores: np.ndarray, rate: float) -> float:
-    """The value below which a share ``rate`` of new scores will fall.
-
-    Where the scores are too few to show that quantile, it is the prediction bound of a normal distribution.
-    """
-    quantile, count = float(np.quantile(scores, rate)), len(scores)
-    if count * rate >= 1 or count < 2:
-        return quantile
-    return min(quantile, float(scores.mean() + stdtrit(count - 1, rate) * scores.std(ddof=1) * np.sqrt(1 + 1 / count)))
+def _without(is_odd: np.ndarray, segments: Segments, folds: list[Fold]) -> tuple[Segments, list[Fold]]:
+    """The segments without the marked frames, and the folds that still have some on either side."""
+    bounds = np.concatenate([[0], np.cumsum(~is_odd)])[segments.sequences.bounds]
+    rest = Segments(Sequences(segments.sequences.values[~is_odd], bounds), segments.codes, segments.recordings)
+    remains = rest.sequences.lengths > 0
+    rest, folds = rest.where(remains), [(train[remains], test[remains]) for train, test in folds]
+    return rest, [(train, test) for train, test in folds if train.any() and test.any()] or in_sample(rest)

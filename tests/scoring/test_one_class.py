@@ -51,6 +51,48 @@ def test_marked_faults_and_unreviewed_time_are_not_learnt():
     np.testing.assert_allclose(model.mixtures_.means[0], np.vstack(NORMAL[:2]).mean(axis=0), atol=1e-6)
 
 
+@pytest.mark.parametrize("budget", [None, 1000])
+@pytest.mark.parametrize("is_joined", [False, True], ids=["clips", "one recording"])
+def test_an_odd_clip_does_not_deafen_the_model(budget, is_joined):
+    X = [*NORMAL, frames(30, 99)]
+    X = [Frames.from_hop(np.vstack(X), 0.01)] if is_joined else X
+    pipe = make_pipeline(OneClassGMMVerifier(n_components=2, false_alarms_per_hour=budget), DurationDecoder())
+    with pytest.warns(UserWarning, match=rf"in X\[{len(X) - 1}\] is far from all other normal sound"):
+        pipe.fit(X)
+    assert all(pipe.predict(FAULTY))
+    assert pipe[0].predict([frames(0, 50), *FAULTY, frames(30, 51)]).tolist() == [1] + [-1] * 7
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_sound_that_recurs_is_learnt_as_normal():
+    model = OneClassGMMVerifier(n_components=2).fit(NORMAL + [frames(30, seed) for seed in range(90, 94)])
+    assert model.predict([frames(30, 51), frames(-30, 52)]).tolist() == [1, -1]
+
+
+@pytest.mark.filterwarnings("ignore:.*cannot confirm")
+@pytest.mark.parametrize(("minutes", "budget"), [(20, 120), (2, 30)])
+def test_the_budget_is_spent_on_unseen_normal_sound(minutes, budget):
+    def machine(seed, minutes):  # its level wanders, as a real one's does
+        values = np.random.default_rng(seed).normal(size=(minutes * 1200, 4))
+        return Frames.from_hop(sosfilt(butter(1, 0.1, output="sos"), values, axis=0), 0.05)
+
+    pipe = make_pipeline(OneClassGMMVerifier(n_components=1, false_alarms_per_hour=budget), DurationDecoder())
+    counts = [len(pipe.fit([machine(seed, minutes)]).predict([machine(10 + seed, 60)])[0]) for seed in range(8)]
+    assert budget / 2 < np.mean(counts) < 1.5 * budget
+
+
+def test_a_budget_says_what_it_lacks():
+    with pytest.warns(UserWarning, match=r"0\.4 minutes .* cannot confirm 2 false alarms per hour, which takes 90"):
+        OneClassGMMVerifier(false_alarms_per_hour=2).fit(NORMAL)
+    for X, budget, message in [
+        (NORMAL, 0, "false_alarms_per_hour must be"),
+        ([own.values for own in NORMAL], 2, "false_alarms_per_hour needs features with times"),
+        ([frames(0, 0, 100)], 2, "false_alarms_per_hour cannot be set on"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            OneClassGMMVerifier(n_components=1, false_alarms_per_hour=budget).fit(X)
+
+
 def test_a_brief_fault_is_not_averaged_away_and_length_alone_is_none():
     model = OneClassGMMVerifier(n_components=1).fit(NORMAL)
     long = [frames(0, seed, 20_000) for seed in range(20, 40)]
