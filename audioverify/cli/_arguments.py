@@ -58,10 +58,16 @@ def _train(parser: ArgumentParser) -> None:
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="MODEL", help="the model file to write")
     parser.add_argument("--overwrite", action="store_true", help="replace the model file if it exists")
     parser.add_argument("--from", type=Path, dest="start", metavar="MODEL", help="a detector to train further")
-    kind = parser.add_mutually_exclusive_group()
-    kind.add_argument("--false-alarms-per-hour", type=float, metavar="N", help="the rate to tune the detector for")
-    kind.add_argument("--preset", choices=PRESETS, help="a published system, or anomaly to learn normal sound alone")
+    parser.add_argument("--false-alarms-per-hour", type=float, metavar="N", help="the rate to tune the detector for")
+    parser.add_argument("--preset", choices=PRESETS, help="a published system, or anomaly to learn normal sound alone")
     parser.add_argument("--background", metavar="LABEL", help='the class that is no event (default: "background")')
+    parser.add_argument("--sample-rate", type=int, metavar="HZ", help="the rate at which the model analyses audio")
+    parser.add_argument(
+        "--use-channels",
+        type=_channels,
+        metavar="I[,J...]",
+        help="the channels that the model listens to, counted from 0 (default: all, averaged)",
+    )
     parser.add_argument("--seed", type=int, metavar="N", help="the random seed (default: 0)")
     _examples(parser)
 
@@ -120,6 +126,13 @@ def _examples(parser: ArgumentParser) -> None:
     group.add_argument("--label-column", metavar="NAME", help="the column of the labels, if its name is unusual")
     group.add_argument("--default-label", metavar="LABEL", help="the label of events that have none")
     group.add_argument("--encoding", metavar="NAME", help="their text encoding, if it is detected wrongly")
+
+
+def _channels(text: str) -> list[int]:
+    numbers = [number.strip() for number in text.split(",")]
+    if not all(number.isdecimal() for number in numbers):
+        raise ArgumentTypeError(f"expected channel numbers from 0, as in 1 or 0,2, got {text!r}")
+    return list(map(int, numbers))
 
 
 def _cost(text: str) -> tuple[str, float]:

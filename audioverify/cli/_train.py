@@ -1,5 +1,7 @@
 """``audioverify train``."""
 
+import re
+import warnings
 from argparse import Namespace
 from collections import Counter
 from typing import Any
@@ -8,7 +10,9 @@ from sklearn.pipeline import make_pipeline
 
 import audioverify
 
-from ..core import BACKGROUND
+from ..audio import check_rate
+from ..base import setting_of
+from ..core import BACKGROUND, check_number
 from ..labels import labels_in
 from ..storage import load_model, save_model
 from ._examples import load_examples
@@ -17,6 +21,7 @@ from ._outputs import check_output
 
 
 def run(options: Namespace) -> int:
+    _check_options(options)
     start = _earlier_detector(options) if options.start else None
     X, y = load_examples(options, start, (options.background or BACKGROUND) if options.preset == "anomaly" else None)
     check_output(options.output, X, options.overwrite)
@@ -26,20 +31,39 @@ def run(options: Namespace) -> int:
     if not options.quiet:
         examples = ", ".join(f"{count} of {label}" for label, count in counts.most_common(10))
         say(f"training on {len(X)} recordings" + (f", with examples: {examples}" if examples else ""))
+    # The library calls a recording by its place in X, which only this command knows.
+    warnings.showwarning = lambda message, *_, **__: say(
+        "warning: " + re.sub(r"\bX\[(\d+)\]", lambda match: str(X[int(match[1])]), str(message))
+    )
     save_model((start or _new_model(options)).fit(X, y), options.output)
     if not options.quiet:
         say(f"saved {options.output}")
     return SUCCESS
 
 
+def _check_options(options: Namespace) -> None:
+    if options.start and (options.preset or options.background):
+        raise ValueError("--from goes with neither --preset nor --background: the model has its own.")
+    check_number(options.false_alarms_per_hour, "--false-alarms-per-hour", above=0, optional=True)
+    if options.false_alarms_per_hour is not None and options.preset in ("verifier", "ait"):
+        raise ValueError(f"--false-alarms-per-hour does not go with --preset {options.preset}, which has no budget.")
+    if options.sample_rate is not None:
+        check_rate(options.sample_rate, "--sample-rate")
+
+
 def _earlier_detector(options: Namespace) -> Any:
     """The detector to go on from. It keeps the settings that are not given again."""
-    if options.preset or options.background:
-        raise ValueError("--from goes with neither --preset nor --background: the model has its own.")
     detector = load_model(options.start)
     if not isinstance(detector, audioverify.EventDetector):
         raise ValueError(f"Only an EventDetector can go on learning, and {options.start} holds none. Train it anew.")
+    if options.sample_rate not in (None, rate := setting_of(detector, "sample_rate_")):
+        raise ValueError(
+            f"--sample-rate {options.sample_rate} does not go with --from: {options.start} has learnt at {rate} Hz. "
+            "Leave it out, or train a new model."
+        )
     detector.set_params(warm_start=True, progress=not options.quiet)
+    if options.use_channels is not None:
+        detector.set_params(channels=options.use_channels)
     if options.false_alarms_per_hour is not None:
         detector.set_params(false_alarms_per_hour=options.false_alarms_per_hour, event_cost=None)
     return detector if options.seed is None else detector.set_params(random_state=options.seed)
@@ -50,16 +74,21 @@ def _new_model(options: Namespace) -> Any:
     if options.preset is None:
         return audioverify.EventDetector(
             false_alarms_per_hour=options.false_alarms_per_hour,
+            sample_rate=options.sample_rate,
+            channels=options.use_channels,
             background=background,
             progress=not options.quiet,
             random_state=seed,
         )
     if options.preset == "anomaly":
-        verifier = audioverify.OneClassGMMVerifier(background=background)
+        verifier = audioverify.OneClassGMMVerifier(
+            false_alarms_per_hour=options.false_alarms_per_hour, background=background
+        )
         pipeline = make_pipeline(audioverify.MFCCTransformer(), verifier, audioverify.DurationDecoder())
     elif options.preset == "verifier":
         pipeline = audioverify.presets.two_class_verifier(background=background)
     else:
         pipeline = audioverify.presets.ait_detector(background=background)
+    pipeline[0].set_params(sample_rate=options.sample_rate or pipeline[0].sample_rate, channels=options.use_channels)
     pipeline[1].set_params(random_state=seed)
     return pipeline

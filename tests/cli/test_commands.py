@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 import soundfile
@@ -134,6 +135,51 @@ def test_normal_sound_alone_trains_a_model_that_scores_clips(run):
     assert table(run("detect pump.model nights/a.wav --event-cost 1e9").out) == {"nights/a.wav": []}
 
 
+def test_a_machine_gets_a_budget_and_its_odd_clip_is_named(run):
+    Path("clips/background").rename("pump")
+    Path("clips/alarm/0.wav").rename("pump/odd.wav")
+    done = run("train pump -o pump.model --preset anomaly --false-alarms-per-hour 5 -q")
+    assert done.status == 0
+    assert f"Some sound in {Path('pump/odd.wav')} is far from" in done.err[0]
+    assert "cannot confirm 5 false alarms per hour" in done.err[1]
+    assert av.load_model("pump.model")[1].false_alarms_per_hour == 5
+    assert table(run("detect pump.model nights/a.wav").out)["nights/a.wav"]
+
+
+@pytest.mark.parametrize("kind", ["", "--preset verifier", "--preset ait", "--preset anomaly"])
+def test_train_takes_the_rate_and_the_channels(run, kind, monkeypatch):
+    monkeypatch.setattr("audioverify.detection._detector.usual_steps", lambda n_classes: 4)
+    for path in [*Path("clips").rglob("*.wav"), Path("nights/a.wav")]:
+        samples, rate = soundfile.read(path)
+        soundfile.write(path, np.column_stack([np.sin(np.arange(len(samples))) / 2, samples]), rate)
+    assert run(f"train clips -o new.model --sample-rate 8000 --use-channels 1 {kind}").status == 0
+    model = av.load_model("new.model")
+    front_end = getattr(model, "pipeline_", model)[0]
+    assert front_end.sample_rate_ == 8000
+    samples, rate = soundfile.read("nights/a.wav")
+    heard, alone = front_end.transform(["nights/a.wav", (np.column_stack([0 * samples[:, 0], samples[:, 1]]), rate)])
+    np.testing.assert_allclose(heard, alone, atol=1e-3)
+    if not kind:
+        done = run("train clips -o next.model --from new.model --sample-rate 16000")
+        assert (done.status, "new.model has learnt at 8000 Hz" in done.err[0]) == (2, True)
+        assert run("train clips -o next.model --from new.model --sample-rate 8000 --use-channels 0,1").status == 0
+        assert av.load_model("next.model").pipeline_[0].channels == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("--sample-rate 0", "--sample-rate"),
+        ("--use-channels left", "expected channel numbers from 0"),
+        ("--false-alarms-per-hour -1 --preset anomaly", "--false-alarms-per-hour must be"),
+    ],
+)
+def test_train_refuses_settings_that_make_no_sense(run, options, cause):
+    done = run(f"train clips -o new.model -q {options}")
+    assert (done.status, len(done.err)) == (2, 1)
+    assert cause in done.err[0]
+
+
 def test_score_labels_clips_and_reports_bad_ones(run):
     Path("clips/text.wav").write_text("No audio.")
     done = run("score alarm.model clips")
@@ -206,7 +252,7 @@ def test_evaluate_clips_whose_labels_are_numbers_and_one_is_bad(run):
         ("train clips -o lost/new.model", "no folder lost"),
         ("train nights -o nights/a.txt", "nights/a.txt exists"),
         ("train nights -o nights/a.wav --overwrite", "never replaced"),
-        ("train clips -o new.model --preset ait --false-alarms-per-hour 1", "not allowed with"),
+        ("train clips -o new.model --preset ait --false-alarms-per-hour 1", "--preset ait, which has no budget"),
         ("train clips -o new.model --preset ait --background calm -q", "'calm' is not among"),
         ("detect lost.model nights", "lost.model: No such file"),
         ("detect nights/a.wav alarm.model", "nights/a.wav: it is damaged, or is not a model file"),
