@@ -45,7 +45,8 @@ def run(options: Namespace) -> int:
 def _judge(model: Any) -> Callable[[Path], Verdict]:
     """What gives a clip its label and score, for each kind of model."""
     steps = steps_of(model)
-    if len(steps) > 1 and hasattr(steps[-1], "event_processor") and hasattr(steps[-2], "decision_function"):
+    finds_events = [hasattr(step, "event_processor") for step in steps[-2:]]
+    if finds_events == [False, True] and hasattr(steps[-2], "decision_function"):
         steps = steps[:-1]  # a verifier judges whole clips itself, with a threshold that is made for them
         model = make_pipeline(*steps)
     background = background_class(model)

@@ -4,11 +4,13 @@ import inspect
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from ..audio import Recording, open_recording, with_rate
+from ..audio import Recording, check_recordings, open_recording, with_rate
 from ..base import steps_of
-from ..core import Chain, Event, Frames, threads
+from ..core import Chain, Event, Frames, thread_map, threads
+from ..events import decision_values, peak_margins
 
 
 def detect(model: Any, recording: Recording, name: str = "The recording") -> Iterator[Event]:
@@ -27,6 +29,16 @@ def detect(model: Any, recording: Recording, name: str = "The recording") -> Ite
 def score_blocks(steps: list[Any], recording: Recording) -> Iterator[Frames]:
     """The scores of one recording, block by block."""
     return _run(steps, recording, "The recording", to_events=False)
+
+
+def score_recordings(model: Any, X: Any) -> np.ndarray:
+    """The ``decision_function`` of a model from audio to events, in memory that does not grow with a recording."""
+    steps = event_steps(model)[:-1]
+
+    def score(item: tuple[int, Recording]) -> np.ndarray:
+        return peak_margins(_run(steps, item[1], f"X[{item[0]}]", to_events=False))
+
+    return decision_values(thread_map(score, list(enumerate(check_recordings(X)))))
 
 
 def works_in_blocks(steps: list[Any]) -> bool:

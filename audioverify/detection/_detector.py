@@ -38,7 +38,7 @@ from ..network import (
     usual_durations,
     usual_steps,
 )
-from ._chains import detect
+from ._chains import detect, score_recordings
 from ._progress import progress_bar
 from .fitting import (
     N_FOLDS,
@@ -258,6 +258,19 @@ class EventDetector(EventScoreMixin, BaseEstimator):
         """:class:`Frames` for each recording, with the probability of each class in each frame."""
         check_is_fitted(self, "pipeline_")
         return self.pipeline_[:-1].transform(X)
+
+    @threaded
+    def decision_function(self, X: Any) -> np.ndarray:
+        """How strongly each recording holds each sound, whether or not an event is found.
+
+        Returns
+        -------
+        ndarray of shape (n_recordings,), or (n_recordings, n_sounds) for several sounds
+            The highest margin of the sound over every other class, averaged over 8 frames. It is high for the sound
+            whatever the order of the labels. The columns are the classes in order, without the background.
+        """
+        check_is_fitted(self, "pipeline_")
+        return score_recordings(self, X)
 
     def _fit_cold(self, recordings: list[Any], y: Any, rate: int) -> None:
         targets = _check_targets(y, len(recordings), self.background)

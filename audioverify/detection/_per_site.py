@@ -11,8 +11,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..audio import Recording, check_recordings
 from ..core import ragged
+from ..events import NO_EVIDENCE, decision_values
 from ..labels import check_items
-from ..metrics import EventScoreMixin
+from ..metrics import EventScoreMixin, sounds_of
 
 
 class PerSite(EventScoreMixin, BaseEstimator):
@@ -76,6 +77,19 @@ class PerSite(EventScoreMixin, BaseEstimator):
             with _naming(f"In X[{index}], taken alone"):
                 results.append(self.model_for(recording).predict([recording])[0])
         return ragged(results)
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Each recording's score from its site's model, with a column for each sound if there are several.
+
+        The columns are those of the global model. A sound that a site's model does not know has the lowest score.
+        """
+        rows = []
+        for index, recording in enumerate(check_recordings(X)):
+            model = self.model_for(recording)
+            with _naming(f"In X[{index}], taken alone"):
+                scores = dict(zip(sounds_of(model), model.decision_function([recording]).flat, strict=True))
+            rows.append(np.array([scores.get(sound, NO_EVIDENCE) for sound in sounds_of(self.global_estimator_)]))
+        return decision_values(rows)
 
     def model_for(self, recording: Recording) -> Any:
         """The fitted model that serves a recording."""

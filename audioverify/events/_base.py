@@ -9,6 +9,7 @@ from sklearn.utils import Tags
 from ..base import Batch
 from ..core import Frames, Processor
 from ..metrics import EventScoreMixin
+from ._recordings import decision_values, peak_margins
 
 
 class EventFinder(EventScoreMixin, BaseEstimator):
@@ -22,6 +23,20 @@ class EventFinder(EventScoreMixin, BaseEstimator):
     def predict(self, X: Any) -> np.ndarray:
         """A list of :class:`Event` for each recording's score :class:`Frames`, in order of onset."""
         self._check_parameters()
+        return Batch(self._checked(X), is_table=False).process(self.event_processor)
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """How strongly each recording holds each sound, whether or not an event is found.
+
+        Returns
+        -------
+        ndarray of shape (n_recordings,), or (n_recordings, n_sounds) for several sounds
+            The highest margin of the sound over every other class, averaged over 8 frames. It is high for the sound
+            whatever the order of the labels. The columns are the classes in order, without the background.
+        """
+        return decision_values(peak_margins([scores]) for scores in self._checked(X))
+
+    def _checked(self, X: Any) -> list[Frames]:
         if isinstance(X, Frames):
             raise ValueError("Expected a list of score Frames, got a single one. Wrap it in a list: [scores].")
         for index, scores in enumerate(X):
@@ -32,7 +47,7 @@ class EventFinder(EventScoreMixin, BaseEstimator):
                 )
             if not np.isfinite(scores.values).all():
                 raise ValueError(f"X[{index}] contains NaN or infinity.")
-        return Batch(list(X), is_table=False).process(self.event_processor)
+        return list(X)
 
     def _check_parameters(self) -> None:
         raise NotImplementedError

@@ -9,6 +9,7 @@ from ._mixin import EventScoreMixin
 from ._models import durations_of as durations_of
 from ._models import end_of as end_of
 from ._models import normal_label as normal_label
+from ._models import sounds_of as sounds_of
 from ._models import truth_for as truth_for
 from ._psds import psds
 from ._report import detection_report
@@ -17,7 +18,7 @@ from ._scores import Scores
 from ._time_based import segment_scores
 from ._verification import eer_threshold, equal_error_point, equal_error_rate, error_rates
 
-# The names that are imported as themselves serve the plots, and are not public.
+# The names that are imported as themselves serve the plots and PerSite, and are not public.
 __all__ = [
     "ClearScores",
     "EERScorer",

@@ -7,10 +7,11 @@ from sklearn.base import is_outlier_detector
 
 from .. import audio
 from ..base import setting_of, steps_of
-from ..core import BACKGROUND, Frames, Label, is_label, sorted_labels
+from ..core import BACKGROUND, Frames, Label, is_label, plain_label, sorted_labels
 from ..labels import find_background, labels_in, relabelled
 
 _ANOMALY = "anomaly"  # what a one-class verifier calls its events
+_ONE_CLASS = BACKGROUND, _ANOMALY
 
 
 def truth_for(model: Any, X: Any, items: list) -> tuple[list, Label]:
@@ -18,14 +19,9 @@ def truth_for(model: Any, X: Any, items: list) -> tuple[list, Label]:
 
     A one-class verifier knows no kinds of fault, so for it every sound is an anomaly.
     """
-    background, classes = setting_of(model, "background_"), setting_of(model, "classes_")
-    first = X[0] if isinstance(X, list | np.ndarray) and len(X) else None
-    if isinstance(first, Frames) and first.background is not None:  # Pipeline.score shows its last step only scores
-        background, classes = first.columns[first.background], first.columns
-    if any(hasattr(step, "__sklearn_tags__") and is_outlier_detector(step) for step in steps_of(model)):
-        classes = BACKGROUND, _ANOMALY
+    background, classes = _classes_of(model, X)
     known = set(() if classes is None else classes)
-    if known == {BACKGROUND, _ANOMALY} and not any(_ANOMALY in labels_in(item) for item in items):
+    if known == set(_ONE_CLASS) and not any(_ANOMALY in labels_in(item) for item in items):
         normal = normal_label(model, items)
         items = [frozenset([item]) if is_label(item) else item for item in items]
         items = [relabelled(item, lambda label: BACKGROUND if label == normal else _ANOMALY) for item in items]
@@ -35,6 +31,24 @@ def truth_for(model: Any, X: Any, items: list) -> tuple[list, Label]:
     unknown = {item for item in items if is_label(item) and item not in known}
     named = find_background([*unknown, []])  # y may have another name for the background than the model has
     return items, named if named in unknown else background
+
+
+def sounds_of(model: Any, X: Any = None) -> list[Label]:
+    """The labels of a model's events, in the order of the columns of its ``decision_function``."""
+    background, classes = _classes_of(model, X)
+    if classes is _ONE_CLASS:
+        return [_ANOMALY]
+    return [plain_label(label) for label in (() if classes is None else classes) if label != background]
+
+
+def _classes_of(model: Any, X: Any) -> tuple[Label, Any]:
+    """A model's background, and all the classes of its score frames. Either is None if the model does not tell."""
+    first = X[0] if isinstance(X, list | np.ndarray) and len(X) else None
+    if isinstance(first, Frames) and first.background is not None:  # Pipeline.score shows its last step only scores
+        return first.columns[first.background], first.columns
+    steps = steps_of(setting_of(model, "global_estimator_") or model)
+    is_one_class = any(hasattr(step, "__sklearn_tags__") and is_outlier_detector(step) for step in steps)
+    return setting_of(model, "background_"), _ONE_CLASS if is_one_class else setting_of(model, "classes_")
 
 
 def normal_label(model: Any, items: list) -> Label:

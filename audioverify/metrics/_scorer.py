@@ -7,10 +7,11 @@ import numpy as np
 from sklearn.base import is_outlier_detector
 from sklearn.metrics import make_scorer
 
-from ..labels import check_items
+from ..base import steps_of
+from ..labels import Annotation, check_items, labels_in
 from ._comparison import compare
 from ._matching import Tolerance, match_events
-from ._models import durations_of, normal_label, truth_for
+from ._models import durations_of, normal_label, sounds_of, truth_for
 from ._scores import harmonic_mean, share
 from ._verification import equal_error_rate, larger_error_rate
 
@@ -40,7 +41,8 @@ class EERScorer:
     """Minus the equal error rate of an estimator's scores for whole recordings; ``eer_scorer`` is an instance.
 
     The scores come from ``decision_function``, or else from ``predict_proba``. For a one-class verifier, every label
-    but that of normal sound is a fault.
+    but that of normal sound is a fault. For a model that predicts events, the rate is the mean over its sounds, each of
+    which is told from all recordings that lack it.
     """
 
     def __call__(self, estimator: Any, X: Any, y_true: Any) -> float:
@@ -50,10 +52,9 @@ class EERScorer:
         elif hasattr(estimator, "predict_proba"):
             scores = estimator.predict_proba(X)[:, -1]
         else:
-            raise ValueError(
-                "eer_scorer needs a score per recording, from decision_function or predict_proba. "
-                "For an estimator that predicts events, use event_f_scorer."
-            )
+            raise ValueError("eer_scorer needs a score per recording, from decision_function or predict_proba.")
+        if any(hasattr(steps_of(estimator)[-1], name) for name in ("event_processor", "model_for")):
+            return -_mean_error_rate(estimator, X, labels, scores)
         if is_outlier_detector(estimator):
             normal = normal_label(estimator, labels)
             return -equal_error_rate([label == normal for label in labels], scores)
@@ -72,6 +73,28 @@ class EERScorer:
             f"eer_scorer has no attribute {name!r}. It needs scores, not decisions: for TunedThresholdClassifierCV, "
             "use eer_threshold_scorer."
         )
+
+
+def _mean_error_rate(model: Any, X: Any, items: list, scores: np.ndarray) -> float:
+    """The equal error rate of a model that predicts events, as the mean over the sounds for which ``y`` defines one."""
+    if len(items) != len(scores):
+        raise ValueError(f"y needs one item for each of the {len(scores)} recordings, got {len(items)}.")
+    items, sounds, rates = truth_for(model, X, items)[0], sounds_of(model, X), []
+    is_whole = np.ones(len(items), bool)  # a sound is not known to be absent where some time was not reviewed
+    if any(isinstance(item, Annotation) and item.unreviewed() for item in items):
+        ends = zip(items, durations_of(model, X), strict=True)
+        is_whole[:] = [not (isinstance(item, Annotation) and item.unreviewed(end)) for item, end in ends]
+    for sound, own in zip(sounds, scores.reshape(len(scores), -1).T, strict=False):
+        is_present = np.array([sound in labels_in(item) for item in items])
+        is_known = is_present | is_whole
+        if is_present.any() and not is_present[is_known].all():
+            rates.append(equal_error_rate(is_present[is_known], own[is_known]))
+    if not rates:
+        raise ValueError(
+            f"eer_scorer needs recordings in y with one of the model's sounds, {sounds}, and recordings without it. "
+            "In cross-validation, pass cv=StratifiedKFold(...)."
+        )
+    return float(np.mean(rates))
 
 
 def make_event_f_scorer(*, collar: float = 0.2, offsets: bool = True, iou: float | None = None) -> EventFScorer:

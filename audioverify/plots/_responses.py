@@ -29,7 +29,8 @@ def verification_scores(estimator: Any, X: Any, y: Any, pos_label: Label) -> tup
     else:
         classes = np.asarray(getattr(model, "classes_", [])).tolist()
         background = find_background(classes, getattr(model, "background_", None))
-    if len(classes) != 2 or not (hasattr(model, "decision_function") or hasattr(model, "predict_proba")):
+    has_scores = hasattr(model, "decision_function") or hasattr(model, "predict_proba")
+    if len(classes) != 2 or not has_scores or hasattr(model, "event_processor"):
         raise ValueError(
             f"estimator must score whole recordings of two classes, as a verifier does; got {type(model).__name__}. "
             "For a detector of events, use RecallCurveDisplay."

@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..base import Batch, FramesTransformer, check_batch
 from ..core import Chain, Joiner, Label, Processor, check_choice, check_number, threaded, timed
+from ..events import decision_values, peak_margins
 from ..labels import Targets
 from ..metrics import EventScoreMixin
 from ..models import Fit, Training, feature_variances, setting_for
@@ -58,6 +59,20 @@ class EventScorer(EventScoreMixin, FrameScorer):
     def predict(self, X: Any) -> np.ndarray:
         """A list of :class:`Event` for each recording."""
         return self._batch(X).process(self.event_processor)
+
+    @threaded
+    def decision_function(self, X: Any) -> np.ndarray:
+        """How strongly each recording holds each sound, whether or not an event is found.
+
+        Returns
+        -------
+        ndarray of shape (n_recordings,), or (n_recordings, n_sounds) for several sounds
+            The highest margin of the sound over every other class, averaged over 8 frames. It is high for the sound
+            whatever the order of the labels. The columns are the classes in order, without the background.
+        """
+        batch = self._batch(X)
+        timed(batch.hop_length)
+        return decision_values(peak_margins([scores]) for scores in batch.process(self.processor))
 
     def event_processor(self, hop_length: float | None) -> Processor:
         """A block processor from feature frames to events."""

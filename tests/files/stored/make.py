@@ -41,7 +41,7 @@ def trace(model, recording):
     scorer = model if hasattr(model[-1], "transform") else model[:-1]
     scores = np.concatenate(list(scorer.transform(X)), dtype=float)
     parts = [stretch.mean(axis=0) for stretch in np.array_split(scores, 100)]
-    if hasattr(scorer, "decision_function"):
+    if hasattr(scorer, "decision_function") and not hasattr(scorer[-1], "event_processor"):
         parts.append(scorer.decision_function(X))
     return np.concatenate(parts, axis=None).astype(np.float32)
 
