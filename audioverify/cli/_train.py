@@ -1,5 +1,6 @@
 """``audioverify train``."""
 
+import math
 import re
 import warnings
 from argparse import Namespace
@@ -35,10 +36,23 @@ def run(options: Namespace) -> int:
     warnings.showwarning = lambda message, *_, **__: say(
         "warning: " + re.sub(r"\bX\[(\d+)\]", lambda match: str(X[int(match[1])]), str(message))
     )
-    save_model((start or _new_model(options)).fit(X, y), options.output)
+    model = (start or _new_model(options)).fit(X, y)
+    save_model(model, options.output)
     if not options.quiet:
+        if isinstance(model, audioverify.EventDetector):
+            _say_estimates(model.operating_point_)
         say(f"saved {options.output}")
     return SUCCESS
+
+
+def _say_estimates(point: Any) -> None:
+    """Say what was measured on held-out material, with the intervals of confidence."""
+    if not math.isnan(point.recall):
+        low, high = point.recall_interval
+        say(f"estimated recall: {point.recall:.0%}, and likely between {low:.0%} and {high:.0%}")
+    if not math.isnan(rate := point.false_alarms_per_hour):
+        low, high = point.false_alarms_interval
+        say(f"estimated false alarms an hour: {rate:.1f}, and likely between {low:.1f} and {high:.1f}")
 
 
 def _check_options(options: Namespace) -> None:

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -10,10 +11,11 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from ..audio import Channels, check_channels, check_rate, check_recordings, sample_rates
+from ..audio import Channels, check_channels, check_rate, check_recordings
 from ..core import (
     BACKGROUND,
     Band,
+    Event,
     Label,
     check_choice,
     check_number,
@@ -27,47 +29,44 @@ from ..events import ProbabilityDecoder
 from ..features import MFCCTransformer
 from ..labels import Targets, check_detection_targets, check_items, check_targets, find_background, labels_in
 from ..metrics import EventScoreMixin
-from ..models import check_by_class, onset_order, setting_for
-from ..network import (
-    Material,
-    NetworkAED,
-    StateHead,
-    band_centres,
-    calibration_for,
-    sustained_classes,
-    usual_durations,
-    usual_steps,
-)
+from ..models import USUAL_COST, check_by_class, onset_order, setting_for
+from ..network import NetworkAED, StateHead, sustained_classes, usual_durations, usual_steps
 from ._chains import detect, score_recordings
 from ._progress import progress_bar
 from .fitting import (
-    N_FOLDS,
-    N_MELS,
+    N_NETWORKS,
     Lesson,
     Memento,
     OperatingPoint,
     TrainingAudio,
-    best_point,
+    alarm_rates,
+    calibrate,
     common_rate,
-    early_steps,
+    cost_within,
     heard_again,
+    hold_out,
     hop_for,
+    inaudible_classes,
     locate,
     make_lessons,
+    measure,
     mel_transformer,
     operating_points,
-    point_within,
+    point_at,
+    rate_for_low_calls,
     remember,
     revise,
     settled,
-    train_and_measure,
+    slowness,
+    thresholds_for,
     warn,
     warn_without_background,
 )
 
 Cost = float | Mapping[Label, float] | None
 
-_POOR_F_SCORE = 0.2
+_POOR_RECALL = 0.2
+_SCOUT_SHARE = 0.25  # of the steps, in a first fit that settles what the labels left open
 _WARM_SHARE = 0.35  # of the usual steps, in a fit that goes on from another
 
 
@@ -81,16 +80,17 @@ class EventDetector(EventScoreMixin, BaseEstimator):
     Parameters
     ----------
     false_alarms_per_hour : float, optional
-        A budget for the operating point. By default that is near the best event F-score on held-out material.
+        A budget for the operating point. By default events are reported from a score of 0.33, which is near the best
+        event F-score.
     event_cost : float or dict by class, optional
         Fixes the operating point: an event is reported if ``-log(1 - score)`` is at least this. So 0.01 keeps scores
         above 0.01, and 4.6 those above 0.99. Either setting may change after ``fit``.
     sample_rate : int, optional
-        The rate of analysis; by default the median among the training recordings.
+        The rate of analysis; by default the site's or the examples', whichever is lower, and less for very low calls.
     input_rate, channels
         As for :class:`MFCCTransformer`.
     hop_length : float, optional
-        By default a fifteenth of a usual event, and at most 32 ms.
+        By default a fifteenth of a usual event, and at most 32 ms, or more for very low calls.
     frame_length : float, optional
         By default 2.5 hops.
     min_gap : float, optional
@@ -119,9 +119,11 @@ class EventDetector(EventScoreMixin, BaseEstimator):
     bands_ : dict
         The lowest and the highest frequency of each class in Hz, which its detections carry.
     operating_points_ : list of OperatingPoint
-        The held-out estimates at each cost. A warm start keeps those of the first fit.
+        The held-out estimates at 17 costs. What could not be measured is NaN, as all is after a warm start.
     operating_point_ : OperatingPoint
-        The one nearest to the cost in use.
+        Those at the cost in use.
+    alarm_rates_ : ndarray
+        The false alarms per hour that a budget assumes at each of those costs, whether or not they were measured.
     held_out_hours_ : float
         The background behind the estimates of false alarms.
     n_held_out_ : int
@@ -143,6 +145,9 @@ class EventDetector(EventScoreMixin, BaseEstimator):
 
     pipeline_: Pipeline
     memory_: list[Memento]
+    operating_points_: list[OperatingPoint]
+    alarm_rates_: np.ndarray
+    held_out_hours_: float
 
     def __init__(
         self,
@@ -185,8 +190,8 @@ class EventDetector(EventScoreMixin, BaseEstimator):
     def fit(self, X: Any, y: Any) -> Self:
         """Train on recordings. An item of ``y`` is a label, a set of labels, a list of events or an ``Annotation``.
 
-        Two networks each train without another third of the examples and the background, and are measured on it.
-        They then go on with all the material.
+        A quarter of the background is held out from all four networks, and another quarter of the examples from each.
+        The finished networks are measured on these, which gives the scores, the thresholds and the stated figures.
         """
         self._check_parameters()
         recordings = check_recordings(X, self.input_rate)
@@ -194,34 +199,32 @@ class EventDetector(EventScoreMixin, BaseEstimator):
         if self.warm_start and hasattr(self, "pipeline_"):
             new._fit_warm(recordings, y)
         else:
-            rate = common_rate(sample_rates(recordings)) if self.sample_rate is None else self.sample_rate
-            new._fit_cold(recordings, y, check_rate(rate, "sample_rate"))
+            new._fit_cold(recordings, y)
         new.classes_, new.background_ = new.pipeline_[1].classes_, new.pipeline_[1].background_
         new.set_operating_point(false_alarms_per_hour=self.false_alarms_per_hour, event_cost=self.event_cost)
         self.__dict__ = new.__dict__
         return self
 
     def set_operating_point(self, *, false_alarms_per_hour: float | None = None, event_cost: Cost = None) -> Self:
-        """Move to a budget or to a cost without training again; with neither, to the best F-score.
+        """Move to a budget or to a cost without training again; with neither, to the usual cost of 0.4.
 
-        A class that a dict of costs does not name stays at the best F-score.
+        A class that a dict of costs does not name stays at the usual cost.
         """
         check_is_fitted(self, "pipeline_")
         points, model = self.operating_points_, self.pipeline_[1]
         _check_operating_point(false_alarms_per_hour, event_cost, list(model.durations_))
         if isinstance(model.head_, StateHead) and isinstance(event_cost, Mapping):
             raise ValueError("A detector from a model file of format 1 takes one event_cost for all its classes.")
-        if false_alarms_per_hour is None:
-            chosen = best_point(points, self.n_held_out_)
-        else:
-            chosen = point_within(points, false_alarms_per_hour, self.held_out_hours_, self.n_held_out_)
+        chosen = USUAL_COST
+        if false_alarms_per_hour is not None:
+            tried = [point.event_cost for point in points]
+            chosen = cost_within(false_alarms_per_hour, tried, self.alarm_rates_, self.held_out_hours_)
         self.false_alarms_per_hour, self.event_cost = false_alarms_per_hour, event_cost
         given = {} if event_cost is None else event_cost
-        costs = {label: setting_for(label, given, chosen.event_cost) for label in model.durations_}
+        costs = {label: setting_for(label, given, chosen) for label in model.durations_}
         for step in (step for step in self.pipeline_[1:] if hasattr(step, "event_cost")):
             step.event_cost = costs if len(set(costs.values())) > 1 else next(iter(costs.values()))
-        middle = float(np.median(list(costs.values())))
-        self.operating_point_: OperatingPoint = min(points, key=lambda point: abs(point.event_cost - middle))
+        self.operating_point_ = point_at(points, float(np.median(list(costs.values()))))
         return self
 
     def set_params(self, **params: Any) -> Self:
@@ -272,12 +275,13 @@ class EventDetector(EventScoreMixin, BaseEstimator):
         check_is_fitted(self, "pipeline_")
         return score_recordings(self, X)
 
-    def _fit_cold(self, recordings: list[Any], y: Any, rate: int) -> None:
+    def _fit_cold(self, recordings: list[Any], y: Any) -> None:
         targets = _check_targets(y, len(recordings), self.background)
         sounds = [label for label in targets.classes.tolist() if label != targets.background_label]
         is_sustained = self._said_to_be_sustained(sounds)
         _check_operating_point(self.false_alarms_per_hour, self.event_cost, sounds)
-        audio = TrainingAudio(recordings, rate, self.channels)
+        audio = self._read(recordings, targets)
+        rate = audio.rate
         annotations, is_searched = locate(audio, targets, is_sustained)
         durations = usual_durations(annotations, sounds)
         transformer = mel_transformer(rate, self.hop_length or hop_for(durations.values(), rate), self.frame_length)
@@ -286,34 +290,50 @@ class EventDetector(EventScoreMixin, BaseEstimator):
         lessons = make_lessons(excerpts, annotations, is_searched, targets, max(durations.values()))
         warn_without_background(lessons, sounds, targets.background_label)
 
-        features, band = [lesson.frames for lesson in lessons], (transformer.min_frequency, rate / 2)
-        n_steps = self.n_steps or usual_steps(len(sounds))
         model = NetworkAED(
-            n_steps=n_steps,
+            n_networks=N_NETWORKS,
+            n_steps=(n_steps := self.n_steps or usual_steps(len(sounds))),
             snr_range=self.snr_range,
-            sustained=sustained_classes(durations, self.sustained),
-            frequency_range=band,
-            bands=Material(features, [lesson.annotation for lesson in lessons], sounds).bands(
-                band_centres(band, N_MELS)
-            ),
+            sustained=sustained_classes(durations, self.sustained, slowness(rate)),
+            frequency_range=(transformer.min_frequency, rate / 2),
+            max_delay=NetworkAED().max_delay * slowness(rate),
             background=targets.background_label,
             random_state=self._seed(),
             n_jobs=self.n_jobs,
         )
-        with self._progress_bar(n_steps) as bar:
-            probes, lessons, parts, trial = train_and_measure(
-                model, early_steps(n_steps), lessons, audio, excerpts, bar.update
-            )
-            is_marked = any(own.annotation and own.annotation.reviewed and not own.tags for own in lessons)
-            calibration = calibration_for(trial.mean_recall(), is_on_site=is_marked)
-            self._finish(transformer, model, lessons, probes, n_steps - early_steps(n_steps), calibration, bar)
+
+        def read(index: int, event: Event, seconds: float) -> np.ndarray:
+            onset, _ = excerpts[index].outward(*event[:2])
+            return audio.samples(index, onset, onset + seconds)
+
+        is_open = any(lesson.is_searched or lesson.rest for lesson in lessons)
+        n_scouting = max(round(_SCOUT_SHARE * n_steps), min(n_steps, 100)) * is_open
+        with self._progress_bar(n_scouting + n_steps) as bar:
+            if is_open:
+                lessons = revise(lessons, _train(clone(model).set_params(n_steps=n_scouting), lessons, bar))
+            held_out = hold_out(lessons, read)
+            _train(model, lessons, bar, per_network=held_out.training_annotations(lessons))
+
+        trial = measure(model, lessons, held_out)
+        if inaudible_classes(lessons, audio, excerpts, model.site_):
+            trial = replace(trial, hits=np.empty(0), misplaced=np.empty(0), n_examples=0)
+        self._assemble(transformer, model, calibrate(trial))
+        thresholds = thresholds_for(model.calibration_)
+        self.operating_points_, self.alarm_rates_ = operating_points(trial, thresholds), alarm_rates(trial, thresholds)
+        self.n_held_out_, self.held_out_hours_ = trial.n_examples, trial.hours
         self.annotations_ = list(map(settled, lessons, excerpts, annotations, strict=False))
-        self.memory_ = remember(lessons, [audio.key(*each) for each in enumerate(features)], self.warm_start)
-        self.n_held_out_ = sum(len(events) for part in parts for events in part.events)
-        self.held_out_hours_ = sum(part.hours for part in parts)
-        self.operating_points_ = operating_points(trial, calibration, self.held_out_hours_)
-        if max(point.f_score for point in self.operating_points_) < _POOR_F_SCORE:
+        keys = [audio.key(index, lesson.frames) for index, lesson in enumerate(lessons)]
+        self.memory_ = remember(lessons, keys, self.warm_start)
+        if self.operating_points_[0].recall < _POOR_RECALL:
             warn("Few held-out examples were found. Check the labels, or add examples.")
+
+    def _read(self, recordings: list[Any], targets: Targets) -> TrainingAudio:
+        """The recordings at the rate of analysis."""
+        if self.sample_rate is not None:
+            return TrainingAudio(recordings, check_rate(self.sample_rate, "sample_rate"), self.channels)
+        audio = TrainingAudio(recordings, common_rate(recordings, targets), self.channels)
+        rate = rate_for_low_calls(audio, targets)
+        return audio if rate == audio.rate else TrainingAudio(recordings, rate, self.channels)
 
     def _fit_warm(self, recordings: list[Any], y: Any) -> None:
         transformer, earlier = copy.copy(self.pipeline_[0]), self.pipeline_[1]
@@ -332,7 +352,7 @@ class EventDetector(EventScoreMixin, BaseEstimator):
         lessons = make_lessons(
             excerpts, annotations, is_searched, targets, max(earlier.durations_.values()), has_typical=True
         )
-        lessons = revise([heard_again(lesson, earlier) for lesson in lessons], [earlier])
+        lessons = revise([heard_again(lesson, earlier) for lesson in lessons], earlier)
         settled_annotations = list(map(settled, lessons, excerpts, annotations, strict=False))
         keys = [audio.key(index, lesson.frames) for index, lesson in enumerate(lessons)]
         recalled = [memento for memento in self.memory_ if memento.key not in keys]
@@ -341,33 +361,27 @@ class EventDetector(EventScoreMixin, BaseEstimator):
         marked = {event.label for lesson in lessons for event in lesson.annotation}
         sounds = [label for label in known if label in marked] + added
         _check_operating_point(self.false_alarms_per_hour, self.event_cost, sounds)
-        long = sustained_classes(usual_durations([lesson.annotation for lesson in lessons], sounds), None)
+        long = sustained_classes(
+            usual_durations([lesson.annotation for lesson in lessons], sounds), None, slowness(audio.rate)
+        )
         model = clone(earlier).set_params(snr_range=self.snr_range, event_cost=0, n_jobs=self.n_jobs)
         model.sustained = [label for label in sounds if is_sustained.get(label, label in long)]
         model.random_state = (model.random_state + self._seed()) % 2**30
-        n_steps = max(1, round(_WARM_SHARE * (self.n_steps or usual_steps(len(sounds)))))
-        with self._progress_bar(n_steps) as bar:
-            self._finish(transformer, model, lessons, [earlier], n_steps, earlier.calibration_, bar)
+        model.n_steps = max(1, round(_WARM_SHARE * (self.n_steps or usual_steps(len(sounds)))))
+        with self._progress_bar(model.n_steps) as bar:
+            self._assemble(transformer, _train(model, lessons, bar, starts=[earlier]), earlier.calibration_)
+        self.operating_points_ = [OperatingPoint(point.event_cost) for point in self.operating_points_]
         self.annotations_ = settled_annotations
         self.memory_ = remember(lessons, keys + [memento.key for memento in recalled], with_background=True)
 
-    def _finish(
-        self,
-        transformer: MFCCTransformer,
-        model: NetworkAED,
-        lessons: list[Lesson],
-        starts: list[NetworkAED],
-        n_steps: int,
-        calibration: tuple[float, float],
-        bar: Any,
-    ) -> None:
-        """Train on all the lessons for so many more steps, and assemble the pipeline."""
-        features, annotations = [lesson.frames for lesson in lessons], [lesson.annotation for lesson in lessons]
-        planned, model.n_steps = model.n_steps, max(1, n_steps)
-        model.fit(features, annotations, starts=starts, on_step=bar.update).set_params(n_steps=planned)
+    def _assemble(self, transformer: MFCCTransformer, model: NetworkAED, calibration: tuple[float, float]) -> None:
         model.calibration_, min_gap = calibration, model.gaps_ if self.min_gap is None else self.min_gap
         decoder = ProbabilityDecoder(
-            duration=model.durations_, min_gap=min_gap, bands=model.bands_, calibration=calibration
+            duration=model.durations_,
+            min_gap=min_gap,
+            bands=model.bands_,
+            calibration=calibration,
+            max_delay=model.max_delay,
         )
         self.pipeline_ = make_pipeline(transformer, model, decoder)
 
@@ -389,7 +403,7 @@ class EventDetector(EventScoreMixin, BaseEstimator):
 
     def _progress_bar(self, n_steps: int) -> Any:
         return progress_bar(
-            self.progress, desc="Training", total=N_FOLDS * n_steps, leave=False, mininterval=2, delay=8
+            self.progress, desc="Training", total=N_NETWORKS * n_steps, leave=False, mininterval=2, delay=8
         )
 
     def _check_parameters(self) -> None:
@@ -400,6 +414,11 @@ class EventDetector(EventScoreMixin, BaseEstimator):
         check_number(self.min_gap, "min_gap", at_least=0, optional=True)
         check_number(self.n_steps, "n_steps", at_least=1, whole=True, optional=True)
         check_choice(self.warm_start, "warm_start", (True, False))
+
+
+def _train(model: NetworkAED, lessons: list[Lesson], bar: Any, **options: Any) -> NetworkAED:
+    features, annotations = [lesson.frames for lesson in lessons], [lesson.annotation for lesson in lessons]
+    return model.fit(features, annotations, on_step=bar.update, **options)
 
 
 def _check_targets(y: Any, n_recordings: int, background: Label, needs_sounds: bool = True) -> Targets:

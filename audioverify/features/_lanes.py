@@ -29,6 +29,10 @@ def spread(array: np.ndarray, at: int) -> np.ndarray:
     return np.full(LANES, array[at])
 
 
+def select(left: np.ndarray, right: np.ndarray, if_greater: np.ndarray, otherwise: np.ndarray) -> np.ndarray:
+    return np.where(left > right, if_greater, otherwise)
+
+
 def transpose(source: np.ndarray, source_step: int, target: np.ndarray, target_step: int) -> None:
     """Transpose a square whose rows begin every ``source_step`` elements, into rows every ``target_step``."""
     for row in range(LANES):
@@ -43,6 +47,7 @@ _TYPE, _VECTOR = _Lanes("lanes"), ir.VectorType(ir.FloatType(), LANES)
 register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
 type_callable(load)(lambda _: lambda array, at: _TYPE)
 type_callable(spread)(lambda _: lambda array, at: _TYPE)
+type_callable(select)(lambda _: lambda left, right, if_greater, otherwise: _TYPE)
 type_callable(store)(lambda _: lambda array, at, lanes: types.none)
 type_callable(transpose)(lambda _: lambda source, source_step, target, target_step: types.none)
 
@@ -72,6 +77,11 @@ def _spread(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     value = builder.load(_address(context, builder, signature.args[0], args[0], args[1], ir.FloatType()))
     vector = builder.insert_element(_VECTOR(ir.Undefined), value, ir.IntType(32)(0))
     return _shuffle(builder, vector, vector, [0] * LANES)
+
+
+@lower_builtin(select, _Lanes, _Lanes, _Lanes, _Lanes)
+def _select(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", *args[:2]), *args[2:])
 
 
 @lower_builtin(transpose, types.Array, types.Integer, types.Array, types.Integer)

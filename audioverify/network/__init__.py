@@ -1,18 +1,21 @@
 """The neural detector: its inputs, layers, training scenes and estimator."""
 
+from ._augmentation import Augmentation
 from ._bands import DECIBEL, band_centres
+from ._channel import Channel, Site
 from ._estimator import SUSTAINED_SECONDS, NetworkAED, sustained_classes, usual_steps
-from ._heads import StateHead, calibration_for
-from ._material import Material, usual_durations
+from ._heads import StateHead
+from ._material import usual_durations
 
 __all__ = [
     "DECIBEL",
     "SUSTAINED_SECONDS",
-    "Material",
+    "Augmentation",
+    "Channel",
     "NetworkAED",
+    "Site",
     "StateHead",
     "band_centres",
-    "calibration_for",
     "sustained_classes",
     "usual_durations",
     "usual_steps",

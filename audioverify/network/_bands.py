@@ -10,6 +10,7 @@ from ..core import Band
 
 DECIBEL = float(np.log(10) / 10)  # in units of natural log power
 CODEC_LIMIT = 15_000.0  # Hz; lossy codecs keep what lies below, and at low bit rates little more
+_LEAST_SPAN = 24  # of the features' bands
 _FOCUS_SHARE = 0.65  # of the network's bands go where the sounds lie; the rest show what else is going on
 _FOCUS_MARGIN = 0.14  # on either side of a sound's band, on the scale of to_mels: a fifth of an octave
 
@@ -28,12 +29,14 @@ def band_centres(band: Band, n_bands: int) -> np.ndarray:
     return to_hertz(np.linspace(to_mels(band[0]), to_mels(band[1]), n_bands + 2))[1:-1]
 
 
-def focused_centres(centres: np.ndarray, bands: Collection[Band], n_bands: int) -> np.ndarray:
-    """Centres that span the given ones, and lie closest together within the sounds' bands.
+def focused_centres(centres: np.ndarray, heard: Band, bands: Collection[Band], n_bands: int) -> np.ndarray:
+    """Centres that span the band that the site has ``heard``, and lie closest together within the sounds' ``bands``.
 
     What codecs drop is left out, unless a sound reaches far into it.
     """
     needs_top = any(low > 0.7 * CODEC_LIMIT or high > 1.5 * CODEC_LIMIT for low, high in bands)
+    first, last = centres.searchsorted([min(heard[0], np.min(list(bands))), max(heard[1], np.max(list(bands)))])
+    centres = centres[max(0, min(first, last - _LEAST_SPAN)) : max(last, _LEAST_SPAN) + 1]
     mels = to_mels(centres if needs_top or centres[1] > CODEC_LIMIT else centres[centres <= CODEC_LIMIT])
     density = np.full(len(mels), (1 - _FOCUS_SHARE) / len(mels))
     for low, high in to_mels(list(bands)):

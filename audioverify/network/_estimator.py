@@ -1,6 +1,6 @@
 """The detector that scores frames with small networks, trained on remixes of the examples."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Self
 
@@ -27,7 +27,8 @@ from ..models import USUAL_COST, EventRule, PeakDecoder, check_by_class, setting
 from ..scoring import EventScorer
 from ._augmentation import Augmentation
 from ._bands import band_centres, focused_centres, gathering_weights
-from ._heads import SigmoidHead, StateHead, calibration_for
+from ._channel import BandCheck, Channel, Site
+from ._heads import SigmoidHead, StateHead
 from ._inputs import InputScaling, NoiseFloor
 from ._material import Material
 from ._optimiser import LEARNING_RATE, train
@@ -39,6 +40,7 @@ SUSTAINED_SECONDS = 3.2
 _SLOW_FLOOR = {"rise": 1600.0, "fall": 30.0}
 _SUSTAINED_GAP = 64  # frames
 _USUAL_LENGTHS = 8, 60  # frames; other sounds are made about as long as the targets, within these bounds
+_USUAL_CALIBRATION = 0.6, -0.93  # networks that have learnt a few examples are too sure of what they hear
 _BLOCK_FRAMES = 1024
 _LIVE_STEP = 8  # frames that a stream scores at once, since each call works through its context again
 
@@ -89,6 +91,8 @@ class NetworkAED(EventScorer):
     calibration_ : (float, float)
         As for :class:`ProbabilityDecoder`.
     sustained_ : list
+    site_ : Site
+        ``site_.band`` is the lowest and the highest frequency that the background holds, in Hz.
     networks_ : list
     n_iter_ : int
 
@@ -107,6 +111,8 @@ class NetworkAED(EventScorer):
     ['knock', 'knock']
     """
 
+    site_: Site
+    scaling_: InputScaling
     networks_: list[Network]
     head_: SigmoidHead | StateHead
 
@@ -139,12 +145,19 @@ class NetworkAED(EventScorer):
 
     @threaded
     def fit(
-        self, X: Any, y: Any, *, starts: Sequence[NetworkAED] = (), on_step: Callable[[], Any] | None = None
+        self,
+        X: Any,
+        y: Any,
+        *,
+        per_network: Sequence[Sequence[Annotation]] = (),
+        starts: Sequence[NetworkAED] = (),
+        on_step: Callable[[], Any] | None = None,
     ) -> Self:
         """Train the networks. A label without times counts as an event that lasts its whole recording.
 
-        ``starts`` are earlier fits with the same ``bands`` and ``sustained``, whose networks to go on from; their false
-        alarms in the background are shown more often. ``on_step`` is called for each batch.
+        ``per_network`` has, for each network, the annotations to train on in place of ``y``, so that a part can be held
+        out from it. ``starts`` are earlier fits on the same features, whose networks train on for ``n_steps`` more.
+        ``on_step`` is called for each batch.
         """
         self._check_parameters()
         recordings = check_batch(self, X, reset=True).recordings
@@ -163,22 +176,25 @@ class NetworkAED(EventScorer):
             else targets.annotation(index, frames.edges[-1])
             for index, frames in enumerate(recordings)
         ]
-        material = Material(recordings, annotations, sounds)
+        centres = band_centres(self.frequency_range, self.n_features_in_)
+        material = Material(recordings, annotations, sounds, centres)
         self.durations_, self.sustained_ = material.durations, sustained_classes(material.durations, self.sustained)
         is_sustained = np.array([label in self.sustained_ for label in sounds])
         pauses = np.where(is_sustained, _SUSTAINED_GAP, material.pauses(grid.hop_length))
         self.gaps_ = dict(zip(sounds, (pauses * grid.hop_length).tolist(), strict=True))
 
-        centres = band_centres(self.frequency_range, self.n_features_in_)
         architecture = (
             starts[0].networks_[0].architecture if starts else _architecture_for(grid.hop_length, len(sounds))
         )
-        self.bands_ = {
-            label: setting_for(label, self.bands or {}, own) for label, own in material.bands(centres).items()
-        }
-        focus = focused_centres(centres, list((self.bands or self.bands_).values()), architecture.n_bands)
-        self.scaling_ = InputScaling(gathering_weights(centres, focus), **_SLOW_FLOOR if self.sustained_ else {})
-        self.head_, self.calibration_ = SigmoidHead(), calibration_for(None, is_on_site=material.is_on_site)
+        self.site_ = material.site
+        self.bands_ = {label: setting_for(label, self.bands or {}, own) for label, own in material.bands().items()}
+        focus = focused_centres(centres, self.site_.band, list(self.bands_.values()), architecture.n_bands)
+        weights = gathering_weights(centres, focus)
+        if starts:  # their networks know their own bands only
+            weights = starts[0].scaling_.weights
+            focus = centres @ weights
+        self.scaling_ = InputScaling(weights, **_SLOW_FLOOR if self.sustained_ else {})
+        self.head_, self.calibration_ = SigmoidHead(), _USUAL_CALIBRATION
         self.n_iter_ = self.n_steps or usual_steps(len(sounds))
 
         frame_length, seed = grid.length / grid.rate, self._seed()
@@ -189,31 +205,24 @@ class NetworkAED(EventScorer):
         begun = [
             network.with_outputs(list(start.durations_), sounds) for start in starts for network in start.networks_
         ]
-        suspicion = self._suspicion(starts, material)
 
-        def batches(rng: np.random.Generator) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-            variation = Variation(material, centres, focus, frame_length, usual_length, suspicion, settings, rng)
+        def trained(index: int) -> Network:
+            rng = np.random.default_rng([seed, index])
+            own = Material(recordings, per_network[index], sounds, centres) if per_network else material
             remixer = Remixer(
-                material,
-                variation,
+                own,
+                Variation(own, centres, focus, frame_length, usual_length, settings, rng),
+                Channel(focus, np.interp(focus, centres, np.gradient(centres)), frame_length, settings, rng),
                 self.scaling_,
                 sustained=is_sustained,
                 pauses=pauses,
                 n_bins=np.maximum(np.gradient(focus) * frame_length, 1),
-                suspicion=suspicion,
                 snr_range=self.snr_range,
                 settings=settings,
                 rng=rng,
             )
-            for batch in remixer.batches():
-                if on_step is not None:
-                    on_step()
-                yield batch
-
-        def trained(index: int) -> Network:
-            rng = np.random.default_rng([seed, index])
             start = begun[index] if index < len(begun) else Network.random(architecture, len(sounds), rng)
-            return train(start, batches(rng), self.n_iter_, LEARNING_RATE / len(sounds) ** 0.2)
+            return train(start, remixer.batches, self.n_iter_, LEARNING_RATE / len(sounds) ** 0.2, on_step)
 
         self.networks_ = thread_map(trained, range(self.n_networks))
         return self
@@ -226,7 +235,8 @@ class NetworkAED(EventScorer):
             classes, cost = self.classes_.tolist(), setting_for(None, self.event_cost, None)
             decoder = self.head_.decoder(classes, self.durations_, timed(hop_length), cost, self.max_delay)
             return Chain([NoiseFloor(self.scaling_), Sliding(self._outputs, hop_length, before, after), decoder])
-        return Chain([NoiseFloor(self.scaling_), Sliding(self._probabilities, hop_length, before, after, _LIVE_STEP)])
+        scores = Sliding(self._probabilities, hop_length, before, after, _LIVE_STEP)
+        return Chain([BandCheck(self.site_, self.bands_), NoiseFloor(self.scaling_), scores])
 
     def event_processor(self, hop_length: float | None) -> Processor:
         """A block processor from log mel bands to events."""
@@ -263,17 +273,6 @@ class NetworkAED(EventScorer):
         values = np.hstack([sounds[:, :column], 1 - sounds.max(axis=1, keepdims=True), sounds[:, column:]])
         return frames.with_values(values, classes, column)
 
-    @staticmethod
-    def _suspicion(starts: Sequence[NetworkAED], material: Material) -> np.ndarray:
-        """For each quiet frame, the highest probability of a target that any earlier fit gives it, if that is high."""
-        if not starts or not len(material.quiet):
-            return np.zeros(len(material.quiet))
-        log_power = np.log(material.whitened * material.profiles.mean(axis=0) + np.float32(1e-30))
-        frames = Frames.from_hop(log_power, starts[0].hop_length_)
-        inputs = NoiseFloor(starts[0].scaling_).push(frames, True)
-        highest = np.max([start._outputs(inputs).values[material.quiet].max(axis=1) for start in starts], axis=0)
-        return highest * (highest > 0.3)
-
     def _check_parameters(self) -> None:
         check_number(self.n_networks, "n_networks", at_least=1, whole=True)
         check_number(self.n_steps, "n_steps", at_least=1, whole=True, optional=True)
@@ -287,7 +286,7 @@ class NetworkAED(EventScorer):
 
 def usual_steps(n_sounds: int) -> int:
     """The training steps for so many classes besides the background."""
-    return min(3000, round(520 * n_sounds**0.7))
+    return min(2000, round(420 * n_sounds**0.6))
 
 
 def _architecture_for(hop_length: float, n_sounds: int) -> Architecture:
@@ -297,10 +296,12 @@ def _architecture_for(hop_length: float, n_sounds: int) -> Architecture:
     return replace(usual, shifts=shifts, width=usual.width if n_sounds < 5 else usual.width * 3 // 2)
 
 
-def sustained_classes(durations: dict[Label, float], chosen: Collection[Label] | None) -> list[Label]:
+def sustained_classes(
+    durations: dict[Label, float], chosen: Collection[Label] | None, slowness: float = 1
+) -> list[Label]:
     """The chosen classes, checked, or else those with long examples."""
     if chosen is None:
-        return [label for label, seconds in durations.items() if seconds > SUSTAINED_SECONDS]
+        return [label for label, seconds in durations.items() if seconds > SUSTAINED_SECONDS * slowness]
     if is_label(chosen) or not set(chosen) <= set(durations):
         raise ValueError(f"sustained must be a list of some of the classes {list(durations)}, got {chosen!r}.")
     return list(map(plain_label, chosen))

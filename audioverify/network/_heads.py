@@ -4,28 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, logit, softmax
+from scipy.special import expit, softmax
 
 from ..core import Label
-from ..models import USUAL_COST, LoopDecoder, StateChain
-
-_SLOPE = 0.6
-_USUAL_RECALL = 0.75
-_CAUTION_WITH_CLIPS, _CAUTION_ON_SITE = (2.5, -1.5), (1.0, -0.85)  # the logit worth reporting is a * recall + b
-
-
-def calibration_for(recall: float | None, is_on_site: bool) -> tuple[float, float]:
-    """The slope and intercept of the Platt scaling that makes the score of an event a probability.
-
-    Networks that have learnt a few examples are too sure of what they hear, which the slope undoes. ``recall`` is
-    their mean recall of held-out examples over a range of thresholds. Where it is high the class is uniform, so a
-    middling score points to another sound; where it is low, it may well be an odd one of the class. Examples that were
-    marked on site came with the site's other sounds, and call for less caution than labelled clips.
-    """
-    worth_reporting = np.polyval(
-        _CAUTION_ON_SITE if is_on_site else _CAUTION_WITH_CLIPS, _USUAL_RECALL if recall is None else recall
-    )
-    return _SLOPE, float(logit(-np.expm1(-USUAL_COST)) - _SLOPE * worth_reporting)
+from ..models import LoopDecoder, StateChain
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,8 @@ from scipy.ndimage import maximum_filter1d, uniform_filter, uniform_filter1d
 
 from ..core import Band, Frames, Label, frames_within, timed
 from ..labels import ABSENT, PRESENT, UNKNOWN, Annotation, Targets
+from ._bands import DECIBEL
+from ._channel import Site
 
 _LEAST_NOISE_FRAMES = 8
 _MOST_NOISE_FRAMES = 2000  # from which a recording's noise is estimated
@@ -16,6 +18,8 @@ _CHANCE_EXCESS = 5.0  # over the root of the frames: by how much the mean of bar
 _FAINT = 3.0  # an example whose salience peaks at this says half as much about its class's band
 _PARTING = 0.12  # of a usual event: the time before an onset that counts as absent, so that close events stay apart
 _LONGEST_PAUSE = 13  # frames
+_CALM_FRAMES = 9  # in a row
+_CALM_QUANTILES, _CALM_RISE = (0.1, 0.4), 2.5  # calm power is below the second quantile, or so many times the first
 _SPILL = 2  # frames beside an event that may still hold some of it
 
 
@@ -28,6 +32,7 @@ class Example:
     salience: np.ndarray  # for each band, by how many times its mean power exceeds the noise
     weight: float  # how often it is drawn: less if it is faint, or is not alone
     band: Band | None  # as it was marked
+    is_clip: bool  # whether it was recorded elsewhere, and has yet to pass the site's microphone
 
 
 class Material:
@@ -39,6 +44,8 @@ class Material:
         Those of each of ``sounds``.
     durations : dict
         The median seconds of each class's examples.
+    site : Site
+        The pass band of the recordings with known background.
     profiles : ndarray of shape (n_recordings, n_features)
         The median noise power of each recording that has known background.
     whitened : ndarray of shape (n_frames, n_features)
@@ -48,9 +55,13 @@ class Material:
         The index of each frame's profile.
     quiet : ndarray
         The indices of the frames that are background.
+    calm : ndarray
+        Those of them that are the site's steady noise. A target that is laid over its other sounds is often lost.
     """
 
-    def __init__(self, recordings: Sequence[Frames], annotations: Sequence[Annotation], sounds: list[Label]) -> None:
+    def __init__(
+        self, recordings: Sequence[Frames], annotations: Sequence[Annotation], sounds: list[Label], centres: np.ndarray
+    ) -> None:
         self.sounds, self.durations = sounds, usual_durations(annotations, sounds)
         targets = Targets(annotations, np.array(sounds, object), None)
         tracks = [targets.tracks(index, frames.edges) for index, frames in enumerate(recordings)]
@@ -60,6 +71,8 @@ class Material:
         noises = [_noise_profile(frames.values[quiet]) for frames, quiet in zip(recordings, is_quiet, strict=True)]
         sites = [(index, noise) for index, noise in enumerate(noises) if noise is not None]
         self.profiles = np.array([noise for _, noise in sites], np.float32).reshape(-1, recordings[0].shape[1])
+        heard = [recordings[i].values[(tracks[i] != UNKNOWN).any(axis=1) & ~recordings[i].silent] for i, _ in sites]
+        self.site = Site.heard_in(np.concatenate([recordings[0].values[:0], *heard]), centres)
 
         self.examples: list[list[Example]] = [[] for _ in sounds]
         self._gaps: list[list[float]] = [[] for _ in sounds]
@@ -78,15 +91,18 @@ class Material:
             self.whitened[start:stop] = np.exp(recordings[index].values[rows]) / noise
             self.tracks[start:stop] = tracks[index][rows]
         self.quiet = np.flatnonzero(~maximum_filter1d((self.tracks != ABSENT).any(axis=1), 2 * _SPILL + 1))
+        levels = maximum_filter1d(self.whitened.mean(axis=1)[self.quiet], _CALM_FRAMES)
+        lowest, usual = np.quantile(levels, _CALM_QUANTILES) if len(levels) else (0, 0)
+        self.calm = self.quiet[levels <= max(usual, _CALM_RISE * lowest)]
 
     @property
     def is_on_site(self) -> bool:
         """Whether any examples lie in recordings with known background, as opposed to isolated clips."""
         return bool((self.tracks == PRESENT).any())
 
-    def bands(self, centres: np.ndarray) -> dict[Label, Band]:
+    def bands(self) -> dict[Label, Band]:
         """The band of each class: that of its boxes, or else where nine tenths of its salience lies."""
-        bands = {}
+        bands, centres = {}, self.site.centres
         for label, examples in zip(self.sounds, self.examples, strict=True):
             if boxes := [example.band for example in examples if example.band]:
                 low, high = np.quantile(boxes, 0.1, axis=0)[0], np.quantile(boxes, 0.9, axis=0)[1]
@@ -130,7 +146,7 @@ class Material:
             before = tracks[max(0, span.start - parting) : span.start, code]
             before[before == PRESENT] = ABSENT
             tracks[span, code] = PRESENT
-        if noise is None:
+        if is_clip := noise is None:
             noise = _noise_profile(frames.values[(tracks != PRESENT).all(axis=1) & ~frames.silent])
         site = np.exp(np.log(self.profiles).mean(axis=0)) if len(self.profiles) else np.ones(frames.shape[1])
         for event, code, span in places:
@@ -141,16 +157,19 @@ class Material:
             present[:, code] = False
             present[span.start - rows.start : span.stop - rows.start, code] = True
             if noise is None:  # a clip that is all sound
-                salience, clarity = power.mean(axis=0) / site, 1.0
+                salience, clarity = power.mean(axis=0) / site * np.exp(-2 * DECIBEL * self.site.attenuation), 1.0
                 salience *= 100 * _FAINT / salience.max()  # its level against the site means nothing
-                power = without_noise(power, site * np.quantile(np.quantile(power, 0.1, axis=0) / site, 0.1))
+                shape = site * np.exp(DECIBEL * self.site.attenuation)
+                power = without_noise(power, shape * np.quantile(np.quantile(power, 0.1, axis=0) / shape, 0.1))
             else:
                 excess = uniform_filter1d(power.mean(axis=0) / noise, 5) - 1 - _CHANCE_EXCESS / np.sqrt(len(power))
                 salience = np.maximum(excess, 0)
                 power = without_noise(power, noise)
                 clarity = np.clip(np.sqrt(np.mean(np.square(power / noise, dtype=float))) / 10, 0.05, 1) ** 0.5
             alone = np.mean(present.sum(axis=1) <= 1)
-            self.examples[code].append(Example(power, present, salience, clarity * (alone**4 + 0.003), event.band))
+            self.examples[code].append(
+                Example(power, present, salience, clarity * (alone**4 + 0.003), event.band, is_clip)
+            )
 
 
 def usual_durations(annotations: Sequence[Annotation], sounds: list[Label]) -> dict[Label, float]:

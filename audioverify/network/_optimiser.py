@@ -1,7 +1,8 @@
 """Training a network in a few hundred steps: Muon for the hidden matrices, and Adam for the rest."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -17,12 +18,16 @@ _NEWTON_SCHULZ = 3.4445, -4.775, 2.0315  # the quintic's coefficients
 
 
 def train(
-    start: Network, batches: Iterable[tuple[np.ndarray, np.ndarray]], n_steps: int, learning_rate: float = LEARNING_RATE
+    start: Network,
+    batches: Callable[[Network, int], Iterable[tuple[np.ndarray, np.ndarray]]],
+    n_steps: int,
+    learning_rate: float = LEARNING_RATE,
+    on_step: Callable[[], Any] | None = None,
 ) -> Network:
-    """A copy of a network after a step on each of so many batches of inputs and true tracks."""
+    """A copy of a network after so many steps. ``batches(network, n_steps)`` gives inputs and true tracks for each."""
     network = Network(start.architecture, {name: array.copy() for name, array in start.weights.items()})
     momenta, squares = ({name: np.zeros_like(array) for name, array in start.weights.items()} for _ in range(2))
-    for step, (inputs, tracks) in zip(range(n_steps), batches, strict=False):
+    for step, (inputs, tracks) in enumerate(batches(network, n_steps)):
         rate = learning_rate * min(1, (step + 1) / _WARM_UP, (1 - step / n_steps) / _COOL_DOWN)
         for name, gradient in network.gradient(inputs, partial(cross_entropy_gradient, tracks)).items():
             weights = network.weights[name]
@@ -32,6 +37,8 @@ def train(
             else:
                 squares[name] += max(0.01, 1 / (step + 1)) * (gradient**2 - squares[name])
                 weights -= _ADAM_SHARE * rate * momentum / (np.sqrt(squares[name]) + 1e-6)
+        if on_step is not None:
+            on_step()
     return network
 
 

@@ -1,21 +1,27 @@
 """Endless training scenes, mixed as band powers: far cheaper than mixing and analysing audio."""
 
+import itertools
 from collections.abc import Iterator
 
 import numpy as np
+from scipy.special import expit
 
-from ..core import kernel
-from ..labels import ABSENT, PRESENT
+from ..core import kernel, spans
+from ..labels import ABSENT, PRESENT, UNKNOWN
 from ._augmentation import Augmentation
 from ._bands import DECIBEL
+from ._channel import Channel
 from ._inputs import InputScaling, NoiseFloor
 from ._material import Material
 from ._synthesis import log_uniform
+from ._trunk import Network
 from ._variation import Variation
 
 _CROP, _CROPS_PER_BATCH, _SHUFFLED_CROPS = 160, 6, 120
 _CROPS_PER_SCENE, _CROPS_PER_SLOW_SCENE = 3, 24  # the noise floor needs a scene of several time constants
+_LEAST_ROUND = 20  # batches; after fewer a network has no false alarms worth looking for
 _NOISE_REACH = 8  # frames around a sound whose noise sets its level
+_CLEAR = 2.0  # dB; where the site attenuates more, the ratio of a sound to the noise is unsure and sets no level
 _SHORT_SOUND = 16  # frames
 
 
@@ -30,12 +36,12 @@ class Remixer:
         self,
         material: Material,
         variation: Variation,
+        channel: Channel,
         scaling: InputScaling,
         *,
         sustained: np.ndarray,
         pauses: np.ndarray,
         n_bins: np.ndarray,
-        suspicion: np.ndarray,
         snr_range: tuple[float, float],
         settings: Augmentation,
         rng: np.random.Generator,
@@ -49,15 +55,37 @@ class Remixer:
             rng,
         )
         self._profiles = material.profiles @ scaling.weights
-        anchors = (material.tracks == PRESENT).any(axis=1).astype(float)
-        anchors[material.quiet] = suspicion
-        self._anchors = np.cumsum(anchors)
-        self._real_share = settings.real_share * (anchors.sum() >= 1)
+        self._channel = channel
+        self._is_clear = material.site.attenuation @ scaling.weights < _CLEAR
+        self._suspect(np.zeros(len(material.quiet)))
+        self._shuffled = self._shuffled_batches()
         phases = rng.uniform(0, 2 * np.pi, (2 * _CROP * _CROPS_PER_SLOW_SCENE, len(n_bins))).astype(np.float32)
         self._interference = 2 * np.cos(phases) / np.sqrt(n_bins, dtype=np.float32)
 
-    def batches(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Inputs and true tracks, without end. The noise floor runs over whole scenes, which are cut and shuffled."""
+    def _suspect(self, suspicion: np.ndarray) -> None:
+        """Show quiet frames of the material more often, the more readily each is taken for a target."""
+        anchors = (self._material.tracks == PRESENT).any(axis=1).astype(float)
+        anchors[self._material.quiet] = suspicion
+        self._anchors = np.cumsum(anchors)
+        self._real_share = self._settings.real_share * (anchors.sum() >= 1)
+        self._variation.suspect(suspicion)
+
+    def batches(self, network: Network, n_steps: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Inputs and true tracks for a network in training, whose false alarms are shown more often as it goes."""
+        material, settings = self._material, self._settings
+        power = (material.whitened @ self._scaling.weights) * self._profiles[material.sources]
+        inputs = NoiseFloor(self._scaling).inputs(power, np.zeros(len(power), bool))
+        suspicion, n_rounds = np.zeros(len(material.quiet)), settings.n_searches + 1
+        for index, n_batches in enumerate(np.diff(np.arange(n_rounds + 1) * n_steps // n_rounds)):
+            if index and n_batches >= _LEAST_ROUND and len(suspicion):
+                logits = np.concatenate([network.logits(inputs[span]) for span in spans(0, len(inputs), 2048)])
+                highest = expit(logits.max(axis=1)[material.quiet])
+                suspicion = np.maximum(0.5 * suspicion, highest * (highest > settings.least_suspicion))
+                self._suspect(suspicion)
+            yield from itertools.islice(self._shuffled, n_batches)
+
+    def _shuffled_batches(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """The noise floor runs over whole scenes, which are then cut and shuffled."""
         n_crops = _CROPS_PER_SLOW_SCENE if self._sustained.any() else _CROPS_PER_SCENE
         audible = np.zeros(n_crops * _CROP, bool)
         while True:
@@ -75,10 +103,14 @@ class Remixer:
         is_real = rng.random() < self._real_share
         power, tracks = self._recorded(length) if is_real else self._backdrop(length)
         power *= self._variation.colour(rng.uniform(0, settings.noise_colour))
-        sounds = self._add_sounds(power, tracks, settings.real_density if is_real else 1)
+        pass_band = self._channel.pass_band()
+        sounds = self._add_sounds(
+            power, tracks, settings.real_density if is_real else 1, (pass_band > 0.05) & self._is_clear
+        )
+        if rng.random() < settings.room_share:
+            self._channel.reverberate(*(sounds, power)[: rng.integers(1, 3)])
         _interfere(power, sounds, self._interference[rng.integers(len(self._interference) - length) :])
-        if rng.random() < settings.coded_share:
-            self._empty_upper_bands(power)
+        self._channel.record(power, pass_band)
         return power, tracks
 
     def _recorded(self, length: int) -> tuple[np.ndarray, np.ndarray]:
@@ -101,7 +133,7 @@ class Remixer:
             return self._profiles[index] / self._profiles[index].mean()
         return np.exp(np.linspace(0, -self._rng.uniform(0, 7), self._profiles.shape[1], dtype=np.float32))
 
-    def _add_sounds(self, noise: np.ndarray, tracks: np.ndarray, density: float) -> np.ndarray:
+    def _add_sounds(self, noise: np.ndarray, tracks: np.ndarray, density: float, is_passed: np.ndarray) -> np.ndarray:
         """The power of sounds to lay over the noise. Those that are targets are entered in ``tracks``."""
         rng, settings, total = self._rng, self._settings, np.zeros_like(noise)
         gap = (settings.sustained_gap if self._sustained.any() else settings.gap) / density
@@ -122,8 +154,8 @@ class Remixer:
                 if code is None or not is_taken[:, code].any():
                     limit = settings.masker_level if code is None and is_taken.any() else np.inf
                     decibels = min(level, limit) + rng.normal(0, settings.level_spread)
-                    _add_at_level(power, noise, start, np.exp(DECIBEL * decibels), total)
-                    own[present[: len(own)]] = PRESENT
+                    is_heard = _add_at_level(power, noise, is_passed, start, np.exp(DECIBEL * decibels), total)
+                    own[present[: len(own)]] = PRESENT if is_heard else UNKNOWN
             overlaps = rng.random() < settings.overlap_share
             position = (
                 start + 1 + int(rng.random() * len(power) if overlaps else len(power) + rng.uniform(0.1, 2) * gap)
@@ -137,30 +169,31 @@ class Remixer:
             return self._rng.uniform(high, high + settings.loud_level)
         return self._rng.uniform(min(low + settings.sustained_audibility * is_sustained, high), high)
 
-    def _empty_upper_bands(self, power: np.ndarray) -> None:
-        """A codec's cut-off, which is fixed or changes from frame to frame."""
-        rng, n_bands = self._rng, power.shape[1]
-        low, high = np.sort(rng.uniform(*self._settings.coded_range, 2)) * n_bands
-        cut_offs = rng.uniform(low, high if rng.random() < 0.5 else low, (len(power), 1))
-        power[np.arange(n_bands) > cut_offs] *= np.float32(np.exp(DECIBEL * rng.uniform(*self._settings.coded_depth)))
-
 
 @kernel
-def _add_at_level(sound: np.ndarray, noise: np.ndarray, start: int, level: float, total: np.ndarray) -> None:
-    """Add a sound so that the RMS, over its frames and bands, of its ratio to the mean noise there is ``level``."""
+def _add_at_level(
+    sound: np.ndarray, noise: np.ndarray, is_passed: np.ndarray, start: int, level: float, total: np.ndarray
+) -> bool:
+    """Add a sound so that the mean, over its frames and bands, of its ratio to the mean noise there is ``level``.
+
+    Only the bands that are passed count. The result is whether they hold enough of the sound for it to be heard.
+    """
     around = noise[max(0, start - _NOISE_REACH) : start + len(sound) + _NOISE_REACH]
-    means, squares = np.zeros(noise.shape[1]), np.zeros(noise.shape[1])
+    means, sums = np.zeros(noise.shape[1]), np.zeros(noise.shape[1])
     for frame in range(len(around)):
         for band in range(len(means)):
             means[band] += around[frame, band]
     for frame in range(len(sound)):
         for band in range(len(means)):
-            squares[band] += np.float64(sound[frame, band]) ** 2
+            sums[band] += sound[frame, band]
     means = (means + 1e-6 * means.mean()) / len(around)  # an empty band would make any sound seem loud
-    gain = np.float32(level / np.sqrt(np.sum(squares / means**2) / sound.size))
+    ratios = sums / means
+    passed, least = np.sum(ratios * is_passed), 0.03 * ratios.sum()
+    gain = np.float32(level * sound.size / max(passed, least))
     for frame in range(min(len(sound), len(total) - start)):
         for band in range(len(means)):
             total[start + frame, band] += gain * sound[frame, band]
+    return passed >= least
 
 
 @kernel

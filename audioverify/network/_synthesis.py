@@ -26,14 +26,8 @@ class Synthesiser:
         self._rng, self._centres, self._mels, self._focus = rng, centres, to_mels(centres), to_mels(focus)
         self._heights = np.linspace(0, 1, len(centres))
         self._ripples = np.cos(np.pi * np.arange(5)[:, None] * self._heights)
-        bins = (centres[:, None] - centres) * frame_length
-        leakage = np.exp(-0.5 * (bins / 0.6) ** 2) + 1e-4 / (1 + (bins / 2) ** 4)  # about a Hann window's
-        self._leakage = (leakage / leakage.sum(axis=1, keepdims=True)).astype(np.float32)
-        # The power of white noise is gamma distributed in a band of many bins, and shared among narrower bands.
-        n_bins, shape = np.maximum(np.gradient(centres) * frame_length, 1), (_TEXTURE_FRAMES, len(centres))
-        amplitudes = rng.standard_normal((2, *shape), np.float32) @ np.sqrt(self._leakage / self._leakage.sum(axis=0))
-        wide = rng.standard_gamma(n_bins, shape, np.float32) / n_bins.astype(np.float32)
-        self._white = np.where(n_bins > 1.2, wide, np.mean(amplitudes**2, axis=0))
+        self._leakage = _leakage(centres, frame_length)
+        self._white = white_noise(centres, frame_length, _TEXTURE_FRAMES, rng)
 
     def sound(self, usual_length: float) -> np.ndarray:
         """One syllable or a series of them, in a room or in the open, with a mean power of 1."""
@@ -168,6 +162,22 @@ class Synthesiser:
 
     def _texture(self, length: int) -> np.ndarray:
         return self._white[self._rng.integers(_TEXTURE_FRAMES - length) :][:length]
+
+
+def white_noise(centres: np.ndarray, frame_length: float, n_frames: int, rng: np.random.Generator) -> np.ndarray:
+    """The power of white noise over its mean: gamma distributed in a band of many bins, and shared among narrower."""
+    n_bins, shape = np.maximum(np.gradient(centres) * frame_length, 1), (n_frames, len(centres))
+    leakage = _leakage(centres, frame_length)
+    amplitudes = rng.standard_normal((2, *shape), np.float32) @ np.sqrt(leakage / leakage.sum(axis=0))
+    wide = rng.standard_gamma(n_bins, shape, np.float32) / n_bins.astype(np.float32)
+    return np.where(n_bins > 1.2, wide, np.mean(amplitudes**2, axis=0))
+
+
+def _leakage(centres: np.ndarray, frame_length: float) -> np.ndarray:
+    """Each row shares the power of a tone among the bands, about as a Hann window does."""
+    bins = (centres[:, None] - centres) * frame_length
+    leakage = np.exp(-0.5 * (bins / 0.6) ** 2) + 1e-4 / (1 + (bins / 2) ** 4)
+    return (leakage / leakage.sum(axis=1, keepdims=True)).astype(np.float32)
 
 
 def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:

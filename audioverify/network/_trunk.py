@@ -4,13 +4,15 @@ Filters slide over frequency and are pooled, which tolerates shifts of pitch. Re
 then reach ever further over time.
 """
 
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from ._layers import convolve, convolve_gradient, patches, pool, pool_gradient
+from ._layers import convolve, convolve_gradient
+lazy from ._filters import LANES, POOL, filter_and_pool, filter_gradient
 
 Weights = dict[str, np.ndarray]
 HIDDEN_MATRICES = ("filters", "projection", "layers")
@@ -66,6 +68,24 @@ class Architecture:
         layers = (self.patch_shifts, *self.shifts)
         return -sum(map(min, layers)), sum(map(max, layers))
 
+    @functools.cached_property
+    def places(self) -> np.ndarray:
+        """The first band of each place, with a row per pool. The last place fills up the last pool."""
+        numbers = np.arange(self.n_pooled * self.pool).reshape(-1, self.pool)
+        return np.minimum(numbers, self.n_places - 1) * self.patch_hop
+
+    @functools.cached_property
+    def taps(self) -> np.ndarray:
+        """For each weight of a filter, the frame and the column of its input: rises at each shift, then levels."""
+        sources = [*((shift, 0) for shift in self.patch_shifts), (0, self.n_bands)]
+        return np.array([(shift, first + band) for shift, first in sources for band in range(self.patch_bands)])
+
+    def centred(self, filters: np.ndarray) -> np.ndarray:
+        """The filters that give on plain levels what these give on centred ones. Gradients go back the same way."""
+        result, levels = filters.copy(), slice(-1 - self.patch_bands, -1)
+        result[levels] -= self.centring * filters[levels].mean(axis=0)
+        return result
+
     def shapes(self, n_outputs: int) -> dict[str, tuple[int, ...]]:
         """The shape of each array of weights. The biases are the projection's, then each layer's."""
         return {
@@ -89,6 +109,8 @@ class Network:
         shapes = {name: array.shape for name, array in self.weights.items()}
         if shapes != self.architecture.shapes(len(self.weights["output_bias"])):  # the kernels check no bounds
             raise ValueError(f"Weights of the shapes {shapes} do not fit {self.architecture}.")
+        if self.architecture.pool != POOL or self.architecture.n_filters % LANES:
+            raise ValueError(f"A network needs pools of {POOL} and a multiple of {LANES} filters: {self.architecture}.")
 
     @classmethod
     def random(cls, architecture: Architecture, n_outputs: int, rng: np.random.Generator) -> Network:
@@ -113,7 +135,7 @@ class Network:
 
     def logits(self, inputs: np.ndarray) -> np.ndarray:
         """Of shape (n_frames, n_outputs)."""
-        return self._forward(inputs, 1)[0]
+        return self._forward(inputs.reshape(len(inputs), 2 * self.architecture.n_bands), 1)[0]
 
     def gradient(self, inputs: np.ndarray, loss_gradient: Callable[[np.ndarray], np.ndarray]) -> Weights:
         """The gradient of a loss by backpropagation, for inputs of shape (n_frames, n_crops, 2, n_bands).
@@ -121,9 +143,8 @@ class Network:
         ``loss_gradient`` maps logits of shape (n_frames * n_crops, n_outputs) to the loss's derivatives by them.
         """
         shape, weights, stride = self.architecture, self.weights, inputs.shape[1]
-        logits, patch_rows, responses, pooled, hidden, added = self._forward(
-            inputs.reshape(-1, 2, shape.n_bands), stride
-        )
+        inputs = inputs.reshape(-1, 2 * shape.n_bands)
+        logits, pooled, won, hidden, added = self._forward(inputs, stride)
         errors = loss_gradient(logits)
         of_layers, of_biases = np.empty_like(weights["layers"]), np.zeros_like(weights["biases"])
         gradient = np.dot(errors, weights["output"].T)
@@ -134,10 +155,12 @@ class Network:
             gradient += of_taps.reshape(len(logits), -1) @ weights["layers"][index].T
         gradient *= hidden[0] > 0
         of_biases[0] = gradient.sum(axis=0)
-        pool_gradient(responses, shape.pool, pooled, (gradient @ weights["projection"].T).reshape(pooled.shape))
+        of_pooled, of_filters = gradient @ weights["projection"].T, np.zeros_like(weights["filters"])
+        of_pooled *= pooled > 0
+        filter_gradient(inputs, shape.taps * (stride, 1), shape.places, won, of_pooled, of_filters)
         return {
-            "filters": patch_rows.T @ responses.reshape(-1, shape.n_filters),
-            "projection": pooled.reshape(len(logits), -1).T @ gradient,
+            "filters": shape.centred(of_filters),
+            "projection": pooled.T @ gradient,
             "layers": of_layers,
             "biases": of_biases,
             "output": hidden[-1].T @ errors,
@@ -147,14 +170,9 @@ class Network:
     def _forward(self, inputs: np.ndarray, stride: int) -> tuple[Any, ...]:
         """The logits, then all that the gradient needs."""
         shape, weights, n_rows = self.architecture, self.weights, len(inputs)
-        patch_rows = np.empty((n_rows, shape.n_places, shape.patch_size), inputs.dtype)
-        bands, patch_shifts = tuple(range(shape.patch_bands)), np.array(shape.patch_shifts) * stride
-        patches(inputs, bands, shape.patch_hop, patch_shifts, shape.centring, patch_rows)
-        patch_rows = patch_rows.reshape(-1, shape.patch_size)
-        responses = (patch_rows @ weights["filters"]).reshape(n_rows, shape.n_places, shape.n_filters)
-        pooled = np.zeros((n_rows, shape.n_pooled, shape.n_filters), inputs.dtype)
-        pool(responses, shape.pool, pooled)
-        hidden = [np.maximum(pooled.reshape(n_rows, -1) @ weights["projection"] + weights["biases"][0], 0)]
+        pooled, won = np.empty((2, n_rows, len(weights["projection"])), np.float32)
+        filter_and_pool(inputs, shape.taps * (stride, 1), shape.places, shape.centred(weights["filters"]), pooled, won)
+        hidden = [np.maximum(pooled @ weights["projection"] + weights["biases"][0], 0)]
         added = []
         for layer, bias, shifts in zip(
             weights["layers"], weights["biases"][1:], np.array(shape.shifts) * stride, strict=True
@@ -162,4 +180,4 @@ class Network:
             added.append(np.empty_like(hidden[0]))
             convolve((hidden[-1] @ layer).reshape(n_rows, 3, shape.width), shifts, bias, added[-1])
             hidden.append(hidden[-1] + added[-1])
-        return hidden[-1] @ weights["output"] + weights["output_bias"], patch_rows, responses, pooled, hidden, added
+        return hidden[-1] @ weights["output"] + weights["output_bias"], pooled, won, hidden, added

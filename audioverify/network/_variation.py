@@ -5,13 +5,12 @@ import numpy as np
 from ._augmentation import Augmentation
 from ._bands import DECIBEL, gathering_weights
 from ._material import Material, without_noise
-from ._synthesis import Synthesiser, log_uniform, reverberate
+from ._synthesis import Synthesiser, log_uniform
 
 _PITCH_STEPS, _MOST_SEMITONES = 2, 8  # shifts are tabulated in quarter tones
 _N_COLOURS, _COLOUR_ORDERS = 512, np.arange(1, 7)[:, None]
 _SITE_FRAMES, _N_SITES = 500, 16
 _N_CANDIDATES, _NOISE_PEAK = 2000, 4.0  # frames of background to look at, and the highest ratio in bare noise
-_TAIL = 10  # frames of room for reverberation
 
 Sound = tuple[np.ndarray, np.ndarray]  # power of shape (n_frames, n_bands), and which classes are present in each frame
 
@@ -19,8 +18,8 @@ Sound = tuple[np.ndarray, np.ndarray]  # power of shape (n_frames, n_bands), and
 class Variation:
     """Draws examples, other sounds and background, each time with another pitch, speed, colour and swell.
 
-    They go from the features' bands, at ``centres``, to the network's, at ``focus``. ``suspicion`` is how readily each
-    quiet frame of the material was taken for a target so far.
+    They go from the features' bands, at ``centres``, to the network's, at ``focus``. Clips and synthetic sounds
+    are filtered as the site's microphone would filter them.
     """
 
     def __init__(
@@ -30,7 +29,6 @@ class Variation:
         focus: np.ndarray,
         frame_length: float,
         usual_length: float,
-        suspicion: np.ndarray,
         settings: Augmentation,
         rng: np.random.Generator,
     ) -> None:
@@ -45,9 +43,15 @@ class Variation:
         self._synthetic = [synthesiser.sound(usual_length) for _ in range(settings.n_synthetic)]
         self._synthetic_share = max(0.0, 1 - len(material.quiet) / settings.enough_background)
         self._sites = [synthesiser.site(_SITE_FRAMES) for _ in range(_N_SITES if self._synthetic_share else 0)]
-        self._recorded = self._lifted_background(usual_length, suspicion) if len(material.quiet) else []
-        n_false_alarms = suspicion.sum() / usual_length
-        self._recorded_share = np.interp(n_false_alarms, (0, 20), settings.recorded_share) * bool(self._recorded)
+        self._usual_length = usual_length
+        losses = material.site.attenuation, material.site.colour
+        self._losses = np.array([DECIBEL * np.interp(focus, centres, each) for each in losses], np.float32)
+
+    def suspect(self, suspicion: np.ndarray) -> None:
+        """Draw other sounds from the background anew, given how readily each quiet frame is taken for a target."""
+        self._recorded = self._lifted_background(self._usual_length, suspicion) if len(suspicion) else []
+        n_false_alarms = suspicion.sum() / self._usual_length
+        self._recorded_share = np.interp(n_false_alarms, (0, 20), self._settings.recorded_share) * bool(self._recorded)
 
     def shift(self, most_semitones: float) -> np.ndarray:
         """Weights that gather the features' bands into the network's, at a random pitch."""
@@ -59,16 +63,19 @@ class Variation:
 
     def noise(self, length: int) -> np.ndarray:
         """Cross-faded pieces of whitened background."""
-        rng, settings = self._rng, self._settings
+        rng, settings, material = self._rng, self._settings, self._material
         power, colour = np.zeros((length, self._colours.shape[1]), np.float32), rng.uniform(0, settings.noise_colour)
-        position = -settings.fade_length
+        position, frames = (
+            -settings.fade_length,
+            material.calm if rng.random() < settings.calm_share else material.quiet,
+        )
         while position < length:
             size, fade = int(rng.integers(*settings.piece_length)), int(rng.integers(5, settings.fade_length))
             steps = np.arange(max(0, -position), min(size, length - position))
             speed = np.exp(rng.uniform(-1, 1) * settings.noise_speed) * (
                 1 - 2 * (rng.random() < settings.reversed_share)
             )
-            piece = self._background((speed * steps).astype(np.int64)) @ (
+            piece = self._background(frames, (speed * steps).astype(np.int64)) @ (
                 self.shift(settings.noise_pitch) * self.colour(colour)
             )
             fades = np.minimum(np.minimum((steps + 1) / fade, (size - steps) / settings.fade_length), 1)
@@ -95,26 +102,31 @@ class Variation:
             more = [self._example(code) for _ in range(rng.integers(settings.most_excerpts))]
             power, present = map(np.concatenate, zip((power, present), *more, strict=True))
             present[:, code] = True
-        return self._in_room(power, present)
+        return power, present
 
     def other(self) -> Sound:
         """A sound that is no target."""
-        sounds = self._recorded if self._rng.random() < self._recorded_share else self._synthetic
-        power, _ = self._varied(sounds[self._rng.integers(len(sounds))])
-        return self._in_room(power, np.zeros((len(power), len(self._odds)), bool))
+        is_recorded = self._rng.random() < self._recorded_share
+        sounds = self._recorded if is_recorded else self._synthetic
+        power, _ = self._varied(sounds[self._rng.integers(len(sounds))], not is_recorded)
+        return power, np.zeros((len(power), len(self._odds)), bool)
 
     def _example(self, code: int) -> Sound:
         odds, longest = self._odds[code], self._settings.longest_example
         example = self._material.examples[code][odds.searchsorted(self._rng.random() * odds[-1])]
         start = self._rng.integers(len(example.power) - longest) if len(example.power) > longest else 0
-        power, rows = self._varied(example.power[start : start + longest])
+        power, rows = self._varied(example.power[start : start + longest], example.is_clip)
         return power, example.present[start + rows]
 
-    def _varied(self, power: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _varied(self, power: np.ndarray, is_foreign: bool) -> tuple[np.ndarray, np.ndarray]:
         """A variant with a mean power of 1, and the frame of the original that each of its frames comes from."""
         rng, settings = self._rng, self._settings
         rows = _stretched(len(power), max(2, round(len(power) * np.exp(rng.uniform(-1, 1) * settings.speed))))
-        power = power[rows] @ (self.shift(settings.pitch) * self.colour(settings.colour))
+        gains = self.colour(settings.colour)
+        if is_foreign:
+            shares = np.array([rng.uniform(*settings.steepness), rng.uniform(*settings.site_colour)], np.float32)
+            gains *= np.exp(-np.minimum(shares @ self._losses, 16))
+        power = power[rows] @ (self.shift(settings.pitch) * gains)
         power *= self._swell(len(rows), rng.uniform(0, 4 * np.pi / len(rows)))[:, None] / (
             power.max() + np.float32(1e-30)
         )
@@ -122,22 +134,16 @@ class Variation:
         power **= np.float32(settings.contrast ** rng.uniform(-1, 1))
         return power * np.float32(power.size / power.sum()), rows
 
-    def _in_room(self, power: np.ndarray, present: np.ndarray) -> Sound:
-        if self._rng.random() < self._settings.reverberant_share:
-            power, present = (np.concatenate([a, np.zeros((_TAIL, a.shape[1]), a.dtype)]) for a in (power, present))
-            reverberate(power, self._rng)
-        return power, present
-
     def _swell(self, length: int, pace: float) -> np.ndarray:
         phases = np.arange(length, dtype=np.float32) * np.float32(pace) + np.float32(self._rng.uniform(0, 2 * np.pi))
         return np.exp(np.float32(DECIBEL * self._rng.normal(0, self._settings.swell)) * np.sin(phases))
 
-    def _background(self, offsets: np.ndarray) -> np.ndarray:
-        """Whitened frames at these offsets from a random place."""
-        rng, quiet = self._rng, self._material.quiet
+    def _background(self, frames: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+        """Whitened power at these offsets from a random one of the material's ``frames``."""
+        rng = self._rng
         if rng.random() < self._synthetic_share:
             return self._sites[rng.integers(_N_SITES)].take(rng.integers(_SITE_FRAMES) + offsets, axis=0, mode="wrap")
-        return self._material.whitened[quiet[(rng.integers(len(quiet)) + offsets) % len(quiet)]]
+        return self._material.whitened[frames[(rng.integers(len(frames)) + offsets) % len(frames)]]
 
     def _lifted_background(self, usual_length: float, suspicion: np.ndarray) -> list[np.ndarray]:
         """Stretches of background without their noise, above all those in which something is heard or was suspected."""

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ._format2 import MOST_FEATURES
 from ._plain import Instance
 
 _N_BANDS = 48
@@ -19,7 +20,6 @@ _ARCHITECTURE = {
 _SCALING = {"smoothing": 0.3, "depth": 1e-7, "rise_gain": 0.6, "rise_offset": 0.4, "level_gain": 0.8}
 _FLOOR, _SLOW_FLOOR = {"rise": 100.0, "fall": 15.0}, {"rise": 1600.0, "fall": 30.0}
 _HEAD = {"states_per_class": 3, "frames_per_state": 2, "longest_cost": 80, "least_logit": -30.0}
-_MOST_FEATURES = 1 << 16
 
 
 def upgrade(old: Instance) -> Instance:
@@ -28,13 +28,13 @@ def upgrade(old: Instance) -> Instance:
     if old.name == "audioverify.Network":
         state = {"architecture": Instance("audioverify.Architecture", _ARCHITECTURE), "weights": state}
     elif "networks_" in state:
-        weights = _band_weights(min(state["n_features_in_"], _MOST_FEATURES))
+        weights = _band_weights(min(state["n_features_in_"], MOST_FEATURES))
         scaling = _SCALING | (_SLOW_FLOOR if state["sustained_"] else _FLOOR) | {"weights": weights}
         parts = {
             "scaling_": Instance("audioverify.InputScaling", scaling),
             "head_": Instance("audioverify.StateHead", _HEAD),
         }
-        state = state | parts | {"gaps_": {}, "bands_": {}, "calibration_": None}
+        state = state | parts | {"gaps_": {}, "bands_": {}, "calibration_": None, "site_": None}
     elif "pipeline_" in state:
         state = state | {"annotations_": [], "memory_": []}
     return Instance(old.name, state)

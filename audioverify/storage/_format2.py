@@ -5,7 +5,11 @@ It is encoded as today's format is. Data of format 1 passes through here as well
 
 from typing import Any
 
+import numpy as np
+
 from ._plain import Instance, Named, map_objects
+
+MOST_FEATURES = 1 << 16  # a damaged count must not take all the memory
 
 # Format 2 held a tree's nodes as the records of scikit-learn 1.6 to 1.9. This is the field behind each column.
 _NODE_FIELDS = {
@@ -53,4 +57,18 @@ def _upgrade(old: Instance) -> Instance:
         case "sklearn.ensemble.HistGradientBoostingClassifier" | "sklearn.ensemble.HistGradientBoostingRegressor":
             names = {"_predictors": "trees", "_bin_mapper": "bins", "_baseline_prediction": "baseline"}
             state = {names.get(name, name): value for name, value in state.items()}
+        case "audioverify.NetworkAED" if "networks_" in state and "site_" not in state:  # it assumed a full pass band
+            n_bands = min(state["n_features_in_"], MOST_FEATURES)
+            low, high = np.log1p(np.divide(state["frequency_range"], 700))
+            mels = np.linspace(low, high, n_bands + 2)[1:-1]
+            site = {"centres": 700 * np.expm1(mels), "attenuation": np.zeros(n_bands), "colour": np.zeros(n_bands)}
+            state["site_"] = Instance("audioverify.Site", site)
+        case "audioverify.EventDetector" if "pipeline_" in state:
+            state["alarm_rates_"] = _alarm_rates(state["operating_points_"], state["held_out_hours_"])
     return Instance(old.name, state)
+
+
+def _alarm_rates(points: list[Instance], hours: float) -> np.ndarray:
+    """The rates that were counted, with a tail for the false alarms that so short a time could not show."""
+    costs, rates = np.array([[point.state["event_cost"], point.state["false_alarms_per_hour"]] for point in points]).T
+    return np.maximum.accumulate(np.nan_to_num(rates)[::-1])[::-1] + np.exp(-costs) / max(hours, 1 / 60)

@@ -6,17 +6,20 @@ CLASSES = {
     "audioverify.EventDetector": Entry(
         "audioverify:EventDetector",
         "pipeline_ classes_ background_ annotations_ memory_ "
-        "n_held_out_ held_out_hours_ operating_points_ operating_point_",
+        "n_held_out_ held_out_hours_ operating_points_ operating_point_ alarm_rates_",
     ),
     "audioverify.OperatingPoint": Record(
-        "audioverify.detection:OperatingPoint", "event_cost f_score precision recall false_alarms_per_hour"
+        "audioverify.detection:OperatingPoint",
+        "event_cost f_score precision recall false_alarms_per_hour",
+        "recall_interval false_alarms_interval",
     ),
     "audioverify.Memento": Record("audioverify.detection.fitting:Memento", "key values annotation is_typical"),
     "audioverify.NetworkAED": Entry(
         "audioverify:NetworkAED",
         "n_features_in_ hop_length_ classes_ background_ durations_ gaps_ bands_ sustained_ n_iter_ "
-        "scaling_ networks_ head_ calibration_",
+        "site_ scaling_ networks_ head_ calibration_",
     ),
+    "audioverify.Site": Record("audioverify.network:Site", "centres attenuation colour"),
     "audioverify.InputScaling": Record(
         "audioverify.network._inputs:InputScaling", "weights rise fall smoothing depth rise_gain rise_offset level_gain"
     ),

@@ -58,8 +58,13 @@ def test_train_on_annotations_with_options(run):
 @pytest.mark.filterwarnings("default:There is too little background", "default:Few held-out examples")
 def test_train_makes_an_event_detector_by_default(run, monkeypatch):
     monkeypatch.setattr("audioverify.detection._detector.usual_steps", lambda n_sounds: 20)
-    assert run("train clips -o first.model --false-alarms-per-hour 3 --seed 5").status == 0
-    assert run("train clips/background --from first.model -o new.model").status == 0
+    first = run("train clips -o first.model --false-alarms-per-hour 3 --seed 5")
+    point = av.load_model("first.model").operating_point_
+    assert first.err[-3].startswith(f"audioverify: estimated recall: {point.recall:.0%}, and likely between")
+    assert f"false alarms an hour: {point.false_alarms_per_hour:.1f}, and likely between" in first.err[-2]
+    warm = run("train clips/background --from first.model -o new.model")
+    assert (first.status, warm.status) == (0, 0)
+    assert not any("estimated" in line for line in warm.err)
     detector = av.load_model("new.model")
     assert (type(detector), detector.false_alarms_per_hour, detector.random_state) == (av.EventDetector, 3, 5)
     found = table(run("detect new.model nights/a.wav --event-cost alarm=0.01").out)["nights/a.wav"]

@@ -9,8 +9,6 @@ from sklearn.base import clone
 from sklearn.model_selection import KFold, cross_val_score
 
 from audioverify import Event, EventDetector, EventStream, datasets, load_model, metrics
-from audioverify.detection import OperatingPoint
-from audioverify.detection.fitting._operating import COSTS, best_point, point_within
 
 RATE = 16_000
 SCENE, TRUTH = datasets.make_soundscape(["glass"], snr=5, random_state=1)
@@ -28,7 +26,7 @@ def times(events):
 def test_clips_teach_it_to_find_fainter_sounds_and_to_say_how_well(detector):
     assert metrics.event_scores([TRUTH], detector.predict([SCENE]), offsets=False).f_score == 1
     assert detector.operating_point_.f_score > 0.8
-    assert (detector.n_held_out_, detector.held_out_hours_) == (4, pytest.approx(16 / 3600, rel=0.05))
+    assert (detector.n_held_out_, detector.held_out_hours_) == (6, pytest.approx(6 / 3600, rel=0.05))
 
 
 def test_the_pipeline_a_stream_and_a_pickle_give_the_same(detector):
@@ -74,7 +72,7 @@ def test_isolated_clips_very_loud_sounds_and_silence(detector):
 def test_the_operating_point_moves_without_training(detector):
     moved = pickle.loads(pickle.dumps(detector))
     assert moved.set_operating_point(event_cost=100).predict([SCENE])[0] == []
-    with pytest.warns(UserWarning, match="too little background to vouch for false_alarms_per_hour=1: .* takes 180"):
+    with pytest.warns(UserWarning, match="too little background to vouch for false_alarms_per_hour=1: .* takes 60"):
         moved.set_operating_point(false_alarms_per_hour=1)
     assert moved.operating_point_.event_cost > detector.operating_point_.event_cost
     assert moved.set_operating_point().operating_point_ == detector.operating_point_
@@ -82,29 +80,17 @@ def test_the_operating_point_moves_without_training(detector):
 
 def test_the_cost_is_a_threshold_on_scores_that_it_does_not_change(detector):
     moved, (scene, truth) = pickle.loads(pickle.dumps(detector)), datasets.make_soundscape(["glass", "rattle"], snr=-8)
-    found = {cost: moved.set_params(event_cost=cost).predict([scene])[0] for cost in (0.01, 0.4, 1.6, 9)}
+    found = {cost: moved.set_params(event_cost=cost).predict([scene])[0] for cost in (0.01, 0.4, 3, 9)}
     for cost, events in found.items():
         assert [event[1:] for event in events] == [e[1:] for e in found[0.01] if -np.log(1 - e.score) >= cost]
     assert metrics.event_scores([truth], [found[0.01]], iou=0.1).per_class["glass"].recall == 1
-    assert len(found[0.01]) > len(found[1.6]) > len(found[9])
+    assert len(found[0.01]) > len(found[3]) > len(found[9])
     assert clone(moved).event_cost == 9
 
 
 def test_it_works_under_pandas_output_and_metadata_routing(scenes):
     with sklearn.config_context(transform_output="pandas", enable_metadata_routing=True):
         assert cross_val_score(EventDetector(n_steps=60), *scenes, cv=[next(KFold(4).split(range(4)))])[0] > 0.5
-
-
-def test_a_budget_takes_the_most_recall_that_it_allows():
-    points = [OperatingPoint(cost, 0, 0, 1 / (1 + cost), 4 / cost) for cost in COSTS]
-    assert point_within(points, 10.001, hours=1, n_examples=9).false_alarms_per_hour == pytest.approx(10)
-    with pytest.warns(UserWarning, match="No operating point kept"):
-        assert point_within(points, 0.1, hours=99, n_examples=9) == points[-1]
-
-
-def test_the_best_f_score_needs_more_examples_the_further_it_is_from_the_usual_cost():
-    points = [OperatingPoint(cost, 0.6 + 0.3 * np.isclose(cost, 1.6), 0, 0, 0) for cost in COSTS]
-    assert [best_point(points, n).event_cost for n in (4, 400)] == pytest.approx([0.4, 1.6])
 
 
 def test_annotated_files_of_many_classes(scenes, tmp_path):
@@ -177,7 +163,7 @@ def test_it_says_what_is_missing_or_wrong(glass_clips, chosen, options, message)
 def test_digital_silence_is_no_background_and_vouches_for_nothing(glass_clips):
     clips, (room, _) = glass_clips[0][:4], datasets.make_background(6)
     X, y = [*clips, (np.zeros(999), RATE), (np.pad(room, (0, 100 * RATE)), RATE)], ["glass"] * 5 + ["background"]
-    assert EventDetector(n_steps=60).fit(X, y).held_out_hours_ == pytest.approx(4 / 3600, rel=0.05)
+    assert EventDetector(n_steps=60).fit(X, y).held_out_hours_ == pytest.approx(1.5 / 3600, rel=0.05)
     amid_zeros = np.tile(np.pad(clips[0][0], RATE), 6), RATE
     length = len(clips[0][0]) / RATE
     events = [(1 + k * (2 + length), 1 + k * (2 + length) + length, "glass") for k in range(6)]
@@ -190,7 +176,7 @@ def test_digital_silence_is_no_background_and_vouches_for_nothing(glass_clips):
 def test_overlapping_doubled_and_point_annotations():
     model = EventDetector(n_steps=4)
     events = [(1, 2, "a"), (1, 2.2, "b"), (1.1, 2.1, "b"), (4, 4.9, "b"), (6, 6, "b")]
-    assert model.fit([SCENE], [events]).n_held_out_ == 2
+    assert model.fit([SCENE], [events]).n_held_out_ == 3
     with pytest.raises(ValueError, match="'a' are points in time"):
         model.fit([SCENE], [[(1, 1, "a"), (3, 3, "a")]])
 

@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
-from audioverify import Annotation, Event, EventDetector, Frames, datasets
-from audioverify.detection.fitting import Lesson
-from audioverify.detection.fitting._held_out import Part, background_thirds, trial
+from audioverify import Annotation, EventDetector, Frames, datasets
+from audioverify.detection.fitting import Lesson, hold_out
+from audioverify.detection.fitting._held_out import runs_of_background
+from audioverify.labels import background_of
 
 RATE = 16_000
 
@@ -23,25 +24,24 @@ def test_five_good_marks_get_a_good_estimate():
     assert EventDetector(n_steps=150).fit([recording], [truth]).operating_point_.f_score > 0.8
 
 
-def test_false_alarms_in_background_recordings_lower_the_precision():
-    marked, empty = (Frames.from_hop(np.zeros((100, 4)), 0.1) for _ in range(2))
-    lessons = [
-        Lesson(marked, Annotation([(1, 2, "a"), (5, 6, "a")], [(0, 10)])),
-        Lesson(empty, Annotation([], [(0, 10)])),
-    ]
-    found = {
-        marked: [Event(1, 2, "a", 0.9), Event(5, 6, "a", 0.9)],
-        empty: [Event(1, 2, "a", 0.5), Event(8, 9, "a", 0.9)],
-    }
-    result = trial(found.get, lessons, Part([[Event(1, 2, "a")], []], [[], [(0, 4)]]), np.random.default_rng(0))
-    assert result.counts(np.array([0.4, 0.8, 0.95])).tolist() == [[1, 1, 2, 1], [1, 1, 1, 0], [0, 1, 0, 0]]
+def test_no_network_learns_what_it_is_measured_on():
+    rng, frames = np.random.default_rng(0), Frames.from_hop(np.zeros((10_000, 4)), 0.01)
+    lessons = [Lesson(frames, Annotation([(at, at + 1, "a") for at in range(2, 80, 10)], [(0, 100)]))]
+    held_out = hold_out(lessons, lambda *_: rng.normal(size=1000))
+    (spans,), folds = held_out.background, [events for (events,) in held_out.events]
+    assert [len(fold) for fold in folds] == [2] * 4
+    assert set().union(*folds) == set(lessons[0].annotation)
+    for (learnt,), lacked in zip(held_out.training_annotations(lessons), folds, strict=True):
+        assert set(learnt) == set(lessons[0].annotation) - set(lacked)
+        for start, end in [*background_of(learnt, 100), *(event[:2] for event in learnt)]:
+            assert all(min(end, span[1]) - max(start, span[0]) < 1e-9 for span in [*spans, *lacked])
 
 
-def test_the_background_is_held_out_in_three_runs():
-    assert background_thirds([[(0, 2), (3, 5)], [], [(1, 6)]]) == [
-        [[(0, 2), (3, 4)], [], []],
-        [[(4, 5)], [], [(1, 3)]],
-        [[], [], [(3, 6)]],
+def test_a_quarter_of_the_background_is_held_out_in_three_runs():
+    assert runs_of_background([[(0, 3.5), (5, 7)], [], [(1, 7.5)]]) == [
+        [(3, 3.5), (5, 5.5)],
+        [],
+        [(2.5, 3.5), (6.5, 7.5)],
     ]
 
 
@@ -50,4 +50,4 @@ def test_fed_back_clips_are_no_typical_background(glass_clips):
     clips, labels = glass_clips
     alarms = [datasets.make_sound("rattle", random_state=seed) for seed in range(20)]
     detector = EventDetector(n_steps=4).fit(clips + alarms, labels + ["background"] * 20)
-    assert detector.held_out_hours_ == pytest.approx(16 / 3600, rel=0.05)
+    assert detector.held_out_hours_ == pytest.approx(6 / 3600, rel=0.05)

@@ -63,7 +63,7 @@ def test_an_empty_rest_is_background_and_only_some_of_a_long_one_is_analysed(mon
     shifted = [(onset + 60, offset + 60, label) for onset, offset, label, _ in truth]
     detector = EventDetector(n_steps=150).fit([(np.concatenate([room, head, *[room] * 5]), RATE)], [shifted])
     assert detector.annotations_[0].unreviewed(300) == []
-    assert 40 < 3600 * detector.held_out_hours_ < 80
+    assert 15 < 3600 * detector.held_out_hours_ < 30
     assert f_score(detector, ["cough"]) == 1
 
 

@@ -9,17 +9,18 @@ from hypothesis import strategies as st
 
 from audioverify import Annotation, Frames
 from audioverify.labels import ABSENT, PRESENT, UNKNOWN
-from audioverify.network import Material, band_centres
 from audioverify.network._augmentation import Augmentation
-from audioverify.network._bands import gathering_weights
+from audioverify.network._bands import band_centres, gathering_weights
+from audioverify.network._channel import Channel
 from audioverify.network._inputs import InputScaling
+from audioverify.network._material import Material
 from audioverify.network._remix import Remixer
 from audioverify.network._variation import Variation
 
 CENTRES = band_centres((50, 8000), 96)
-PLAIN = Augmentation(
-    pitch=0, speed=0, colour=0, swell=0, contrast=1, splice_share=0, blend_share=0, reverberant_share=0, n_synthetic=20
-)
+UNVARIED = ["pitch", "speed", "colour", "swell", "splice_share", "blend_share"]
+CHANNEL = ["room_share", "filtered_share", "levelled_share", "clipped_share", "distorted_share", "coded_share"]
+PLAIN = Augmentation(**dict.fromkeys(UNVARIED + CHANNEL, 0), contrast=1, n_synthetic=20)
 
 
 def material(reviewed=((0, 12),)):
@@ -27,23 +28,24 @@ def material(reviewed=((0, 12),)):
     power = np.random.default_rng(0).gamma(20, 1 / 20, (1200, 96))
     power[100:140, [40, 80]] = power[300:340, [50, 80]] = power[900:940, [20, 21]] = 1e6
     marks = Annotation([(1, 1.4, "note"), (3, 3.4, "note")], reviewed)
-    return Material([Frames.from_hop(np.log(power), 0.01)], [marks], ["note"])
+    return Material([Frames.from_hop(np.log(power), 0.01)], [marks], ["note"], CENTRES)
 
 
 def variation(settings, source, seed=0):
-    suspicion = np.zeros(len(source.quiet))
-    return Variation(source, CENTRES, CENTRES, 0.025, 40, suspicion, settings, np.random.default_rng(seed))
+    result = Variation(source, CENTRES, CENTRES, 0.025, 40, settings, np.random.default_rng(seed))
+    result.suspect(np.zeros(len(source.quiet)))
+    return result
 
 
 def remixer(settings, source, seed):
     return Remixer(
         source,
         variation(settings, source, seed),
+        Channel(CENTRES, np.gradient(CENTRES), 0.025, settings, np.random.default_rng(seed)),
         InputScaling(gathering_weights(CENTRES, CENTRES)),
         sustained=np.array([False]),
         pauses=np.zeros(1),
         n_bins=np.ones(96),
-        suspicion=np.zeros(len(source.quiet)),
         snr_range=(15, 15),
         settings=settings,
         rng=np.random.default_rng(seed),
@@ -57,7 +59,6 @@ MEASURES = {
     "swell": lambda power: np.log(power[5].sum() / power[25].sum()),
     "splice_share": lambda power: power[5, :70].argmax() != power[-5, :70].argmax(),
     "blend_share": lambda power: np.log(power[:, 70:].sum() / power.sum()),
-    "reverberant_share": len,
 }
 
 
@@ -74,7 +75,7 @@ def test_each_variation_is_on_by_default_and_changes_what_it_names(name):
 @settings(max_examples=10)
 @given(st.integers(0, 999))
 def test_a_class_is_present_just_where_it_was_laid(seed):
-    only_targets = replace(PLAIN, target_share=1, coded_share=0, loud_share=0, noise_colour=0)
+    only_targets = replace(PLAIN, target_share=1, loud_share=0, noise_colour=0)
     power, tracks = remixer(replace(only_targets, real_share=0), material([(0, 8)]), seed).scene(1000)
     is_loud = power[:, 80] > 30 * np.median(power[:, 70])
     assert np.isfinite(power).all()

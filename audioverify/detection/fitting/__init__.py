@@ -1,35 +1,41 @@
 """How ``EventDetector`` gets from recordings and labels of any form to trained networks and an operating point."""
 
-from ._lessons import Lesson, make_lessons, settled
+from ._hearing import common_rate, inaudible_classes, rate_for_low_calls, warn_without_background
+from ._held_out import N_NETWORKS, hold_out, measure
+from ._lessons import Lesson, heard_again, make_lessons, revise, settled
 from ._memory import Memento, remember
-from ._operating import OperatingPoint, best_point, operating_points, point_within
+from ._operating import OperatingPoint, alarm_rates, calibrate, cost_within, operating_points, point_at, thresholds_for
 from ._reading import TrainingAudio
-from ._scale import N_MELS, common_rate, hop_for, mel_transformer
+from ._scale import hop_for, mel_transformer, slowness
 from ._search import locate
-from ._stages import N_FOLDS, early_steps, heard_again, revise, train_and_measure, warn_without_background
 from ._warnings import warn
 
 __all__ = [
-    "N_FOLDS",
-    "N_MELS",
+    "N_NETWORKS",
     "Lesson",
     "Memento",
     "OperatingPoint",
     "TrainingAudio",
-    "best_point",
+    "alarm_rates",
+    "calibrate",
     "common_rate",
-    "early_steps",
+    "cost_within",
     "heard_again",
+    "hold_out",
     "hop_for",
+    "inaudible_classes",
     "locate",
     "make_lessons",
+    "measure",
     "mel_transformer",
     "operating_points",
-    "point_within",
+    "point_at",
+    "rate_for_low_calls",
     "remember",
     "revise",
     "settled",
-    "train_and_measure",
+    "slowness",
+    "thresholds_for",
     "warn",
     "warn_without_background",
 ]

@@ -1,7 +1,8 @@
 """What each training recording teaches, and how the networks revise what the labels left open."""
 
+import copy
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 from ...core import Event, Frames, Label, runs_of
 from ...labels import Annotation, Span, Targets, background_of, complement
 from ...models import onset_order
+from ...network import SUSTAINED_SECONDS, NetworkAED
 from ._reading import Excerpt
 from ._warnings import warn
 
@@ -17,9 +19,7 @@ _CLIP_MARGINS = 3.0  # seconds around a false alarm, at most, in a clip that was
 _LEAST_EXPECTED = 4  # events that an unmarked rest would hold at the pace of the marks, before it is in doubt
 _LEAST_FOUND, _LEAST_PACE = 3, 0.1  # a rest is full of the sound with so many events, at this share of that pace
 _LEAST_LEARNT = 10  # with so many there is no doubt left, and they become examples
-_SURE, _LIKELY, POSSIBLE = 0.6, 0.25, 0.05  # scores
-
-Detector = Callable[[Frames], list[Event]]
+_SURE, _LIKELY, _POSSIBLE = 0.6, 0.25, 0.05  # scores
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,15 +92,40 @@ def touching(events: Sequence[Event], spans: Sequence[Any]) -> list[bool]:
     return (np.sort(starts).searchsorted(offsets) > np.sort(ends).searchsorted(onsets, "right")).tolist()
 
 
-def revised(lesson: Lesson, detect: Detector, name: str) -> Lesson:
-    """The lesson after a trained detector has listened to the time that was left open."""
+def candidates(model: NetworkAED, frames: Frames, network: int | None = None) -> list[Event]:
+    """All that a model or one of its networks detects at no cost, with uncalibrated scores."""
+    model = copy.copy(model)
+    model.networks_ = model.networks_ if network is None else [model.networks_[network]]
+    model.event_cost, model.calibration_ = 0, (1.0, 0.0)
+    return model.event_processor(model.hop_length_).push(frames, True)
+
+
+def revise(lessons: Sequence[Lesson], model: NetworkAED) -> list[Lesson]:
+    """The lessons after a trained model has listened to the time that their labels left open."""
+    return [_revised(lesson, model, f"X[{index}]") for index, lesson in enumerate(lessons)]
+
+
+def heard_again(lesson: Lesson, model: NetworkAED) -> Lesson:
+    """A short clip of one known class, such as a confirmed detection, with the model's best place for the sound."""
+    if len(lesson.tags) != 1 or lesson.tags <= set(model.sustained_) or lesson.frames.duration > SUSTAINED_SECONDS:
+        return lesson
+    found = [event for event in candidates(model, lesson.frames) if event.label in lesson.tags]
+    best = max(found, key=score_of, default=None)
+    if best is None or score_of(best) < _POSSIBLE:
+        return lesson
+    possible = [event[:2] for event in found if event is not best and score_of(event) >= _POSSIBLE]
+    annotation = Annotation([Event(*best[:3])], complement(possible, lesson.frames.edges[-1]))
+    return replace(lesson, annotation=annotation, is_searched=False)
+
+
+def _revised(lesson: Lesson, model: NetworkAED, name: str) -> Lesson:
     if lesson.is_searched:
-        found = [event for event in detect(lesson.frames) if event.label in lesson.tags]
+        found = [event for event in candidates(model, lesson.frames) if event.label in lesson.tags]
         return replace(lesson, annotation=_with_found(lesson.annotation, found, lesson.frames.edges[-1]))
     if lesson.rest is None:
         return lesson
     (start, end), marks = lesson.rest, lesson.annotation
-    found = [event for event in detect(lesson.frames) if event.onset >= start]
+    found = [event for event in candidates(model, lesson.frames) if event.onset >= start]
     n_sure = sum(score_of(event) >= _SURE for event in found)
     if n_sure < max(_LEAST_FOUND, _LEAST_PACE * len(marks) * (end - start) / start):
         return replace(lesson, annotation=Annotation(marks.events, [*(marks.reviewed or []), lesson.rest]), rest=None)
@@ -147,6 +172,6 @@ def _with_found(annotation: Annotation, found: list[Event], duration: float) -> 
             for event, is_known in zip(own, touching(own, known), strict=True)
             if score_of(event) >= least and not is_known
         }
-    possible = [event[:2] for event in found if score_of(event) >= POSSIBLE and event not in new]
+    possible = [event[:2] for event in found if score_of(event) >= _POSSIBLE and event not in new]
     events = sorted([*annotation, *(Event(*event[:3]) for event in new)], key=onset_order)
     return Annotation(events, complement(possible, duration))

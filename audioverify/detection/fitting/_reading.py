@@ -80,6 +80,11 @@ class TrainingAudio:
         stretch = {"onset": onset, "offset": max(onset, offset)}
         return read_audio(self._recordings[index], sample_rate=self.rate, channels=self._channels, **stretch)[0]
 
+    def kept_share(self, index: int, onset: float, offset: float) -> float:
+        """The share of a stretch's power that is left at this rate."""
+        whole = read_audio(self._sources[index], channels=self._channels, onset=onset, offset=offset)[0]
+        return float(np.var(self.samples(index, onset, offset)) / (np.var(whole) + 1e-30))
+
     def analyse(self, transformer: MFCCTransformer, annotations: Sequence[Annotation]) -> list[Excerpt]:
         """The features of each recording; of long ones, those around the events and an even sample of the rest."""
         window = _WINDOW * transformer.hop_length_

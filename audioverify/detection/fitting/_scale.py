@@ -1,7 +1,7 @@
-"""The features that suit the examples, from bat calls of milliseconds to machines that run for minutes."""
+"""The features that suit the examples, from bat calls of milliseconds to whale calls below 20 Hz."""
 
 import statistics
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -12,14 +12,15 @@ from ._warnings import warn
 
 _HOPS_PER_EVENT, _HOPS_PER_SHORTEST_EVENT = 15, 6
 _LONGEST_HOP = 0.032  # seconds
+_LOWEST_EVERYDAY_RATE = 2000  # Hz
 _HOPS_PER_FRAME = 2.5
 _LEAST_HOP, _LEAST_FRAME = 4, 24  # samples
-N_MELS = 128  # finer than the network's bands, so that those can be placed freely, and pitch can be shifted
+_N_MELS = 128  # finer than the network's bands, so that those can be placed freely, and pitch can be shifted
 
 
-def common_rate(rates: Iterable[int]) -> int:
-    """The highest rate that at least half of the recordings have, so that an odd one neither raises nor lowers it."""
-    return statistics.median_high(rates)
+def slowness(rate: int) -> float:
+    """The factor on all limits of time. Sounds that need so low a rate are as much slower than everyday ones."""
+    return max(1.0, _LOWEST_EVERYDAY_RATE / rate)
 
 
 def within_rate(annotations: Sequence[Annotation], rate: int) -> list[Annotation]:
@@ -41,11 +42,11 @@ def within_rate(annotations: Sequence[Annotation], rate: int) -> list[Annotation
 
 def hop_for(durations: Collection[float], rate: int) -> float:
     """The hop in seconds, given the usual duration of each class."""
-    hop = min(statistics.median(durations) / _HOPS_PER_EVENT, min(durations) / _HOPS_PER_SHORTEST_EVENT, _LONGEST_HOP)
-    return max(round(hop * rate), _LEAST_HOP) / rate
+    hop = min(statistics.median(durations) / _HOPS_PER_EVENT, min(durations) / _HOPS_PER_SHORTEST_EVENT)
+    return max(round(min(hop, _LONGEST_HOP * slowness(rate)) * rate), _LEAST_HOP) / rate
 
 
-def mel_transformer(rate: int, hop_length: float, frame_length: float | None, n_mels: int = N_MELS) -> MFCCTransformer:
+def mel_transformer(rate: int, hop_length: float, frame_length: float | None, n_mels: int = _N_MELS) -> MFCCTransformer:
     """Log mel bands from the lowest frequency that a frame can resolve to the highest that the rate can hold."""
     frame_length = frame_length or max(_HOPS_PER_FRAME * hop_length, _LEAST_FRAME / rate)
     return MFCCTransformer(
