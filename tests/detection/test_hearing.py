@@ -89,3 +89,13 @@ def test_a_sweep_from_25_to_17_hz_at_48_khz():
     detector = EventDetector(n_steps=150).fit([train], [marks])
     assert metrics.event_scores([truth], detector.predict([test]), iou=0.3).f_score == 1
     assert 5 < detector.bands_["whale"][0] < 21 < detector.bands_["whale"][1] < 45
+
+
+@pytest.mark.filterwarnings("ignore:Few held-out", "ignore:The examples of")
+@pytest.mark.parametrize("channel", [lambda wave: (wave, RATE), telephone], ids=["plain", "telephone"])
+def test_a_broad_sound_with_a_rumble_is_no_low_call(channel):
+    rng = np.random.default_rng(0)
+    rumbles = [signal.lfilter([0.002], [1, -0.98], rng.normal(size=RATE)) for _ in range(4)]
+    site = signal.sosfilt(signal.butter(2, 150, "high", fs=RATE, output="sos"), datasets.make_background(20)[0])
+    X = [*((wave, RATE) for wave in rumbles), channel(site)]
+    assert EventDetector(n_steps=1).fit(X, ["engine"] * 4 + ["background"]).pipeline_[0].sample_rate_ == RATE

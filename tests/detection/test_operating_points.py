@@ -49,7 +49,7 @@ def test_a_score_is_the_share_of_such_detections_that_are_right():
 
 def test_the_intervals_are_those_of_scipy():
     held_out = trial(60)
-    point, threshold = operating_points(held_out, THRESHOLDS)[5], THRESHOLDS[5]
+    point, threshold = operating_points(held_out, THRESHOLDS)[3], THRESHOLDS[3]
     n_found, n_alarms = np.sum(held_out.hits >= threshold), np.sum(held_out.alarms >= threshold)
     assert point.recall == n_found / 20
     assert point.recall_interval == pytest.approx(tuple(stats.binomtest(n_found, 20).proportion_ci(0.9)))

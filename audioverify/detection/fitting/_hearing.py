@@ -91,8 +91,8 @@ def _highest_frequency(
 ) -> float:
     """The top of the examples' boxes, or else of the highest third of an octave in which they stand out.
 
-    The examples' median spectrum is divided by the background's. A band stands out if this ratio is over three times
-    its median across bands, and within 30 dB of its peak.
+    The examples may hold the background's noise at any level, which the lowest ratios of the two median spectra show.
+    A band stands out if it has four times that noise, and is not far below the peak of the power or of the ratio.
     """
     if all(event.band for _, event in examples):
         return max(event.band[1] for _, event in examples if event.band)
@@ -110,7 +110,10 @@ def _highest_frequency(
         return np.median(rows, axis=0) + 1e-30
 
     quiet = [(index, at) for index, start, end in background for at in np.arange(start + seconds / 2, end, seconds)]
-    ratios = spectrum([(index, (event.onset + event.offset) / 2) for index, event in examples])
-    ratios /= spectrum(quiet[:: len(quiet) // _MOST_READ + 1]) if quiet else np.diff(edges)
-    standing = np.flatnonzero(ratios > max(3 * np.median(ratios), 1e-3 * ratios.max()))
+    power = spectrum([(index, (event.onset + event.offset) / 2) for index, event in examples])
+    noise = spectrum(quiet[:: len(quiet) // _MOST_READ + 1]) if quiet else np.ones(len(power))  # or pink noise
+    power *= power / noise > 4 * np.quantile(power / noise, 0.2)
+    widths = np.diff(edges)
+    ratios = power / widths / np.maximum.accumulate((noise / widths)[::-1])[::-1]  # a high-pass filter raises none
+    standing = np.flatnonzero((power > 1e-3 * power.max()) & (ratios > 1e-2 * ratios.max()))
     return float(edges[standing[-1] + 1 if len(standing) else -1])
