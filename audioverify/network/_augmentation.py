@@ -90,8 +90,6 @@ class Augmentation:
     bout_gap: Range = (2, 25)
     audibility: Range = (9, 11)
     """What is added to the ends of ``snr_range``, since a level is the mean ratio to the noise over all bands."""
-    sustained_audibility: float = 6
-    """The further level by which a sustained sound is never faint."""
     loud_share: float = 0.05
     """Of sounds that are up to ``loud_level`` above ``snr_range``."""
     loud_level: float = 25

@@ -142,10 +142,8 @@ class Remixer:
             code = int(rng.integers(len(self._sustained))) if rng.random() < settings.target_share else None
             is_sustained = code is not None and self._sustained[code]
             power, present = self._variation.other() if code is None else self._variation.target(code, is_sustained)
-            level, is_bout = (
-                self._level(is_sustained),
-                rng.random() * max(len(power) / _SHORT_SOUND, 1) < settings.bout_share,
-            )
+            level = self._level()
+            is_bout = rng.random() * max(len(power) / _SHORT_SOUND, 1) < settings.bout_share
             n_repeats = 1 + rng.integers(1, 4) if is_bout and not is_sustained else 1
             period = len(power) + int(log_uniform(rng, *settings.bout_gap) + 1.5 * self._pauses[code or 0])
             for start in range(position, min(position + n_repeats * period, len(noise)), period):
@@ -162,12 +160,12 @@ class Remixer:
             )
         return total
 
-    def _level(self, is_sustained: bool) -> float:
+    def _level(self) -> float:
         settings = self._settings
         low, high = np.add(self._snr_range, settings.audibility)
         if self._rng.random() < settings.loud_share:
             return self._rng.uniform(high, high + settings.loud_level)
-        return self._rng.uniform(min(low + settings.sustained_audibility * is_sustained, high), high)
+        return self._rng.uniform(low, high)
 
 
 @kernel
