@@ -1,4 +1,4 @@
-"""Measure what the verifier's options and more examples bring, and how EventDetector's estimates hold up.
+"""Measure what the verifier's options and more examples bring.
 
 It prints the tables of docs/accuracy.md. The folder of public data is that of docs/papers.md.
 """
@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from corpus import RATE, load_background, load_sounds, percent, print_table, seconds
+from corpus import RATE, load_background, load_sounds, percent, print_table
 from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 
@@ -18,7 +18,6 @@ import audioverify as av
 TASKS = [("cough", "rain"), ("knock", "babble"), ("laughter", "fire"), ("pageturn", "sea_waves"), ("keys", "rain")]
 FEW_TASKS = TASKS[:3]  # those on which EventDetector is fitted, and all that it is compared with
 N_EXAMPLES = (1, 3, 10)
-BUDGETS = (600, 120, 10)
 
 
 @cache
@@ -68,21 +67,6 @@ def few_examples(corpus):
         models = [[fitted(system, corpus, pair, count) for pair in FEW_TASKS] for count in N_EXAMPLES]
         rows.append([name, "", *(pooled_f(group, corpus) for group in models)])
     print_table("Event F in %, by the number of examples:", ["System", 0, *N_EXAMPLES], rows)
-    return models[-1]
-
-
-def estimates(corpus, detectors):
-    rows = []
-    for pair, detector in zip(FEW_TASKS, detectors, strict=True):
-        *_, noise, (X, y) = task(corpus, *pair)
-        unseen = np.concatenate([samples for samples, _ in noise]), RATE
-        row = [" in ".join(pair), percent(detector.operating_point_.f_score), percent(onset_f(y, detector.predict(X)))]
-        for budget in BUDGETS:
-            (alarms,) = detector.set_operating_point(false_alarms_per_hour=budget).predict([unseen])
-            row.append(f"{3600 * len(alarms) / seconds(unseen):.0f} (F {100 * onset_f(y, detector.predict(X)):.0f})")
-        rows.append(row)
-    header = ["Task", "Held-out F", "Unseen F", *(f"Budget {budget}" for budget in BUDGETS)]
-    print_table("`EventDetector`'s estimate, and false alarms per hour of unseen background by budget:", header, rows)
 
 
 def changing_background(corpus):
@@ -116,7 +100,7 @@ def changing_background(corpus):
 if __name__ == "__main__":
     if len(sys.argv) != 2:
         raise SystemExit("Usage: python benchmarks/options.py CORPUS")
-    warnings.filterwarnings("ignore", "A class has only one|Each of the classes|There is too little|No operating point")
+    warnings.filterwarnings("ignore", "A class has only one|Each of the classes")
     folder = Path(sys.argv[1])
-    estimates(folder, few_examples(folder))
+    few_examples(folder)
     changing_background(folder)
