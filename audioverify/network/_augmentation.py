@@ -144,7 +144,7 @@ class Augmentation:
         return replace(
             self,
             target_share=1 - (1 - self.target_share) * kept,
-            overlap_share=self.overlap_share + 0.4 * (1 - kept),
+            overlap_share=self.overlap_share / kept,
             pitch=max(self.pitch * kept**2, min(self.pitch, 1.5)),
             colour=self.colour * kept**0.7,
             contrast=self.contrast**kept,
