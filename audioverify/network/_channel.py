@@ -13,7 +13,7 @@ from ._augmentation import Augmentation
 from ._bands import DECIBEL
 from ._synthesis import log_uniform, white_noise
 
-_LOUD_QUANTILE = 0.9
+_QUIET_QUANTILE, _LOUD_QUANTILE = 0.2, 0.9
 _NATURAL_FALL = 12.0  # dB per octave by which the spectrum of a site may fall of itself
 _NATURAL_RIPPLE = 6.0  # dB
 _MOST_COLOUR = 30.0  # dB
@@ -42,13 +42,13 @@ class Site:
     colour: np.ndarray
 
     @classmethod
-    def heard_in(cls, log_power: np.ndarray, centres: np.ndarray) -> Site:
-        """The site as the loud moments of some frames show it. Their shape is (n_frames, n_bands)."""
+    def heard_in(cls, log_power: np.ndarray, centres: np.ndarray, quantile: float = _LOUD_QUANTILE) -> Site:
+        """The site as a quantile of each band shows it, by default the loud moments. Rows are frames."""
         if not len(log_power):
             return cls(centres, np.zeros(len(centres)), np.zeros(len(centres)))
         levels = np.sort(log_power[:: len(log_power) // 4000 + 1].T)
-        loud = levels[:, int(_LOUD_QUANTILE * levels.shape[1])]
-        density = median_filter((loud - np.log(np.gradient(centres))) / DECIBEL, 7, mode="nearest")  # without tones
+        level = levels[:, int(quantile * levels.shape[1])]
+        density = median_filter((level - np.log(np.gradient(centres))) / DECIBEL, 7, mode="nearest")  # without tones
         octaves = np.log2(centres[:, None] / centres)
         envelope = np.max(density - _NATURAL_FALL * np.maximum(octaves, 0), axis=1)
         attenuation = np.maximum(envelope - density - _NATURAL_RIPPLE, 0)
@@ -83,9 +83,11 @@ class BandCheck:
 
     def _check(self, log_power: np.ndarray) -> None:
         centres = self._site.centres
-        now = Site.heard_in(log_power, centres)
+        # Beside a loud, narrow sound all other bands seem cut off, so the quiet moments must lack them as well.
+        now, quiet = (Site.heard_in(log_power, centres, quantile) for quantile in (_LOUD_QUANTILE, _QUIET_QUANTILE))
+        lost = np.minimum(now.attenuation, quiet.attenuation) - self._site.attenuation
         for label, (low, high) in list(self._bands.items()):
-            is_heard = (now.attenuation - self._site.attenuation)[(low <= centres) & (centres <= high)] < _CUT_OFF
+            is_heard = lost[(low <= centres) & (centres <= high)] < _CUT_OFF
             if is_heard.sum() < _LEAST_HEARD * len(is_heard):
                 del self._bands[label]
                 warnings.warn(

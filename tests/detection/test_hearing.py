@@ -66,7 +66,7 @@ def test_audio_that_lacks_the_band_of_a_sound_gets_one_warning():
     room = datasets.make_background(40)
     detector = EventDetector(n_steps=60).fit([*whistles(6000), room], ["beep"] * 4 + ["background"])
     with warnings.catch_warnings(action="error"):
-        detector.predict([room])
+        detector.predict([room, datasets.make_soundscape(["alarm"], n_events=20, snr=40)[0]])
     for listen in (lambda wave: detector.predict([wave]), lambda wave: EventStream(detector, RATE).push(wave[0])):
         with pytest.warns(AudioWarning, match=r"holds only about \d+ to [34]\d\d\d Hz.*'beep' at [56]\d\d\d") as caught:
             listen(telephone(np.tile(room[0], 4)))
