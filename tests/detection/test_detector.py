@@ -97,7 +97,7 @@ def test_annotated_files_of_many_classes(scenes, tmp_path):
     paths = [tmp_path / f"{index}.flac" for index in range(4)]
     for path, (samples, rate) in zip(paths, scenes[0], strict=True):
         soundfile.write(path, samples, rate)
-    detector = EventDetector(n_steps=200).fit(paths[:3], scenes[1][:3])
+    detector = EventDetector(n_steps=110).fit(paths[:3], scenes[1][:3])
     assert detector.score(paths[3:], scenes[1][3:]) == 1
 
 
@@ -108,7 +108,7 @@ def test_notes_of_50_ms_get_a_short_hop():
         return datasets.make_scenes(notes, ["low", "high"] * 15, room, snrs=[10], gap=(0.03, 0.2), random_state=seed)
 
     with pytest.warns(UserWarning, match="has only one example"):  # the notes are copies of two
-        detector = EventDetector(n_steps=150).fit(*song(0))
+        detector = EventDetector(n_steps=90).fit(*song(0))
     X, y = song(1)
     assert metrics.event_scores(y, detector.predict(X), collar=0.01).f_score == 1
 
@@ -118,7 +118,7 @@ def test_an_alarm_of_five_minutes_stays_one_event():
         return (0.02 * np.sin(np.arange(seconds * RATE) * pitch + np.sin(np.arange(seconds * RATE) / 900) * 50), RATE)
 
     rooms = [datasets.make_background(20, random_state=seed) for seed in range(3)]
-    detector = EventDetector(n_steps=150).fit([alarm(30, 0.40), alarm(30, 0.42), *rooms[:2]], [1, 1, 0, 0])
+    detector = EventDetector(n_steps=90).fit([alarm(30, 0.40), alarm(30, 0.42), *rooms[:2]], [1, 1, 0, 0])
     X, y = datasets.make_scenes([alarm(300, 0.41)], [1], rooms[2:], snrs=[10], gap=(20, 20))
     assert metrics.event_scores(y, detector.predict(X), collar=0.5).f_score == 1
     assert detector.predict(X)[0][0].offset == pytest.approx(320, abs=1)

@@ -41,7 +41,7 @@ def test_clean_clips_are_heard_through_a_camera_as_well_as_is_stated():
     sounds = [datasets.make_sound("glass", random_state=seed)[0] for seed in range(8)]
     clips = [(soxr.resample(sound, RATE, 44_100), 44_100) for sound in sounds]
     (earlier, _), _ = datasets.make_soundscape(["knock", "cough", "alarm"], n_events=10, random_state=1)
-    detector = EventDetector(n_steps=300).fit([*clips, camera(earlier)], ["glass"] * 8 + ["background"])
+    detector = EventDetector(n_steps=160).fit([*clips, camera(earlier)], ["glass"] * 8 + ["background"])
     assert detector.pipeline_[0].sample_rate_ == RATE
     low, high = detector.pipeline_[1].site_.band
     assert 150 < low < 300 < 3400 < high < 4300
@@ -86,7 +86,7 @@ def test_a_sweep_from_25_to_17_hz_at_48_khz():
         return (wave.astype("float32"), rate), truth
 
     (train, marks), (test, truth) = recording(0, 8), recording(1, 10)
-    detector = EventDetector(n_steps=150).fit([train], [marks])
+    detector = EventDetector(n_steps=90).fit([train], [marks])
     assert metrics.event_scores([truth], detector.predict([test]), iou=0.3).f_score == 1
     assert 5 < detector.bands_["whale"][0] < 21 < detector.bands_["whale"][1] < 45
 

@@ -21,7 +21,7 @@ def test_copies_that_are_shifted_longer_or_louder_are_one_example():
 
 def test_five_good_marks_get_a_good_estimate():
     recording, truth = datasets.make_soundscape(["cough"])
-    assert EventDetector(n_steps=150).fit([recording], [truth]).operating_point_.f_score > 0.8
+    assert EventDetector(n_steps=90).fit([recording], [truth]).operating_point_.f_score > 0.8
 
 
 def test_no_network_learns_what_it_is_measured_on():

@@ -92,7 +92,7 @@ def test_pitch_speed_and_colour_that_the_examples_lack():
         return 0.02 * sum(np.sin(k * phase) * tilt**k for k in (1, 2, 3)) / tilt * np.hanning(len(time)) ** 0.3
 
     examples = [(chirp(1500 + 10 * k, 0.4 + 0.03 * k, 0.6), RATE) for k in (-1, 0, 1)]
-    detector = EventDetector(n_steps=300).fit([*examples, datasets.make_background(30)], [1, 1, 1, 0])
+    detector = EventDetector(n_steps=160).fit([*examples, datasets.make_background(30)], [1, 1, 1, 0])
     kinds = [(pitch, seconds, tilt) for pitch in (1340, 1670) for seconds in (0.34, 0.48) for tilt in (0.4, 0.9)]
     assert f_score(detector, *laid_out([(2 + 2 * k, chirp(*kind), 1) for k, kind in enumerate(kinds)], 19)) == 1
 
@@ -111,7 +111,7 @@ def test_a_jingle_that_reaches_20_khz_is_heard_after_coding(tmp_path):
         return rng.normal(0, 0.004, seconds * rate)
 
     X = [(wave, rate) for wave in [*(jingle() for _ in range(8)), hiss(20)]]
-    detector = EventDetector(n_steps=200).fit(X, ["keys"] * 8 + ["background"])
+    detector = EventDetector(n_steps=110).fit(X, ["keys"] * 8 + ["background"])
     (samples, _), truth = laid_out([(2 + 2 * k, jingle(), "keys") for k in range(8)], None, hiss(19), rate)
     for name, codec in (("keys.m4a", "aac"), ("keys.mp3", "libmp3lame")):
         with pyav.open(tmp_path / name, "w") as file:
@@ -125,7 +125,7 @@ def test_a_jingle_that_reaches_20_khz_is_heard_after_coding(tmp_path):
 
 def test_without_background_it_says_what_that_costs(glass_clips):
     with pytest.warns(UserWarning, match="no background.*more false alarms"):
-        detector = EventDetector(n_steps=200).fit(glass_clips[0][:6], ["glass"] * 6)
+        detector = EventDetector(n_steps=110).fit(glass_clips[0][:6], ["glass"] * 6)
     assert f_score(detector, *datasets.make_soundscape(["glass"], random_state=2)) == 1
     assert np.isnan(detector.operating_point_.false_alarms_per_hour)
     with pytest.raises(ValueError, match="name the class that is the background"):

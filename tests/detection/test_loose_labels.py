@@ -30,7 +30,7 @@ def test_the_sound_is_found_among_others_in_clips_with_a_label_or_a_set():
     tags = [set(kinds) & {"cough", "knock"} for kinds in contents]
     others = datasets.make_soundscape(["rattle", "glass"], n_events=3)[0]
     y = [own if len(own) > 1 else min(own) for own in tags]
-    detector = EventDetector(n_steps=300).fit([*X, others], [*y, "background"])
+    detector = EventDetector(n_steps=160).fit([*X, others], [*y, "background"])
     wanted = [[event for event in events if event.label in own] for events, own in zip(truth, tags, strict=True)]
     assert metrics.event_scores(wanted, [own.events for own in detector.annotations_[:-1]], iou=0.3).f_score > 0.9
     assert detector.pipeline_[1].sustained_ == []
@@ -45,14 +45,14 @@ def night():
 def test_marking_that_stopped_early_is_noticed(night):
     recording, truth = night
     with pytest.warns(UserWarning, match=r"marking of X\[0\] seems to have stopped early"):
-        detector = EventDetector(n_steps=200).fit([recording], [truth[:5]])
+        detector = EventDetector(n_steps=110).fit([recording], [truth[:5]])
     assert metrics.event_scores([truth], detector.predict([recording]), iou=0.3).f_score > 0.95
     assert metrics.event_scores([truth], [detector.annotations_[0].events], iou=0.3).f_score > 0.9
 
 
 def test_reviewed_spans_are_exact_and_need_no_warning(night):
     recording, truth = night
-    detector = EventDetector(n_steps=150).fit([recording], [Annotation(truth[:5], reviewed=[(0, truth[5].onset)])])
+    detector = EventDetector(n_steps=90).fit([recording], [Annotation(truth[:5], reviewed=[(0, truth[5].onset)])])
     assert metrics.event_scores([truth], detector.predict([recording]), iou=0.3).f_score > 0.95
 
 
@@ -61,7 +61,7 @@ def test_an_empty_rest_is_background_and_only_some_of_a_long_one_is_analysed(mon
     (head, _), truth = datasets.make_soundscape(["cough"])
     room = datasets.make_background(60)[0]
     shifted = [(onset + 60, offset + 60, label) for onset, offset, label, _ in truth]
-    detector = EventDetector(n_steps=150).fit([(np.concatenate([room, head, *[room] * 5]), RATE)], [shifted])
+    detector = EventDetector(n_steps=90).fit([(np.concatenate([room, head, *[room] * 5]), RATE)], [shifted])
     assert detector.annotations_[0].unreviewed(300) == []
     assert 15 < 3600 * detector.held_out_hours_ < 30
     assert f_score(detector, ["cough"]) == 1
