@@ -38,6 +38,9 @@ class Frames:
         the largest value in a row is that frame's decision.
     starts : ndarray of shape (n_frames,) or None
         For a decoder's scores, marks the first frame of each event.
+    foreground : ndarray of shape (n_frames,) or None
+        For a network's probabilities, marks the frames in which a sound of any kind stands out from the background,
+        with a break where another begins.
 
     Examples
     --------
@@ -52,6 +55,7 @@ class Frames:
     silent: np.ndarray
     background: int | None = None
     starts: np.ndarray | None = None
+    foreground: np.ndarray | None = None
 
     @classmethod
     def from_hop(
@@ -106,8 +110,8 @@ class Frames:
             grid = Grid(grid.rate, grid.hop, grid.length, grid.start, last.grid.end)
         values = concatenate([block.values for block in blocks])
         silent = np.concatenate([block.silent for block in blocks])
-        starts = [block.starts for block in blocks if block.starts is not None]
-        return cls(values, grid, first.columns, silent, first.background, np.concatenate(starts) if starts else None)
+        starts, foreground = _joined([b.starts for b in blocks]), _joined([b.foreground for b in blocks])
+        return cls(values, grid, first.columns, silent, first.background, starts, foreground)
 
     def with_values(
         self, values: np.ndarray, columns: tuple[Label, ...] | None = None, background: int | None = None
@@ -176,8 +180,8 @@ class Frames:
         if grid is not None:
             end = grid.end if first < stop == len(self.values) else None
             grid = Grid(grid.rate, grid.hop * step, grid.length, grid.start + first * grid.hop, end)
-        starts = None if self.starts is None else self.starts[key]
-        return Frames(self.values[key], grid, self.columns, self.silent[key], self.background, starts)
+        starts, foreground = (None if marks is None else marks[key] for marks in (self.starts, self.foreground))
+        return Frames(self.values[key], grid, self.columns, self.silent[key], self.background, starts, foreground)
 
     def __repr__(self) -> str:
         parts = [f"{self.shape[0]} x {self.shape[1]}"]
@@ -186,6 +190,10 @@ class Frames:
         if self.background is not None:
             parts.append(f"scores of {list(self.columns)}")
         return f"<Frames: {', '.join(parts)}>"
+
+
+def _joined(marks: list[Any]) -> np.ndarray | None:
+    return None if marks[0] is None else np.concatenate(marks)
 
 
 @functools.lru_cache(maxsize=16)

@@ -30,6 +30,7 @@ class EventStream:
     ----------
     delay : float
         The most seconds of audio from an onset until the event is in ``ongoing``. The length of a block adds to it.
+        :class:`EventDetector` counts it from where a sound can be recognised, and may then give an earlier onset.
     end_delay : float
         The same from the end of an event until ``push`` returns it.
 

@@ -13,7 +13,8 @@ class ProbabilityDecoder(EventFinder):
     """Turn each class's probabilities into events, which may overlap those of other classes.
 
     An event lasts while its curve stays above 30% of the highest peak nearby. Its score is the highest mean probability
-    over half a usual event, whatever the cost.
+    over half a usual event, whatever the cost. Where the frames mark the ``foreground``, as those of
+    :class:`NetworkAED` do, an event begins with the sound that leads up to it.
 
     Parameters
     ----------
@@ -29,7 +30,8 @@ class ProbabilityDecoder(EventFinder):
     calibration : (float, float), default=(1, 0)
         The slope and the intercept of a Platt scaling, which acts on the logit of each score.
     max_delay : float, default=0.85
-        The most seconds from an onset until the event is certain.
+        The most seconds from an onset until the event is certain. With a foreground, an onset may lie two usual events
+        further back, each of at most 32 frames.
 
     See Also
     --------

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,8 @@ _SMOOTHING, _SCORING = 0.15, 0.5  # the widths of two moving averages, as shares
 _LONGEST_USUAL = 32  # frames; the windows of a longer class are no wider
 _LONGEST_LOOK_BACK = 128  # frames
 _LOOK_AHEAD = 0.62  # the share of the delay, at most, in which a higher peak is looked for
+_BACKDATING = 2  # usual events: how much further back than the delay allows the foreground may put an onset
+_SURE = 0.8  # the probability from which a frame belongs to its class, and no later event may begin there
 _ORDERING_WAIT = 2.0  # seconds that an event waits for one of another class that began before it
 
 
@@ -46,9 +48,10 @@ class EventRule:
 @dataclass(slots=True)
 class _Candidate:
     onset: float
+    sound_onset: float  # of the foreground in which it begins
     offset: float = 0.0
     stop: int = 0  # the frame after its last, counted from the start of the recording
-    score: float = 0.0
+    score: float = -1.0
 
 
 class PeakDecoder:
@@ -59,6 +62,10 @@ class PeakDecoder:
     usual event, calibrated, and it is reported if ``-log(1 - score)`` reaches the class's cost. Candidates and scores
     therefore do not depend on the cost. Only an onset may: it is put no further back than ``max_delay`` before the
     score sufficed.
+
+    Many sounds show what they are only after they have begun. So where the frames mark the foreground, an event begins
+    with the foreground that leads up to it, as far as no class is sure of that. It keeps its own onset if that
+    foreground is two usual events longer than the delay allows, or reaches back to the last event of its class.
     """
 
     def __init__(
@@ -78,11 +85,15 @@ class PeakDecoder:
         after = max(after + smoothing, scoring)
         self._scores = Sliding(self._score_frames, hop_length, before + smoothing, after)
         self._patience = max(0, n_waited - after - 1) * hop_length
+        self._backdatings = _BACKDATING * usual * hop_length
+        self._pauses = np.multiply(self._gaps, hop_length)
         self._thresholds = [-math.expm1(-rule.cost) for rule in rules.values()]
         self.delay = self._scores.delay + self._patience + hop_length
-        waits = max(self._gaps) * hop_length + _ORDERING_WAIT * (len(rules) > 1)
+        self._ordering_wait = _ORDERING_WAIT * (len(rules) > 1)
+        waits = max(self._gaps) * hop_length + self._ordering_wait
         self.linger = max(0.0, waits - self._patience)  # how much longer an end can take to show
-        self._position, self._time = 0, 0.0
+        self._position, self._time, self._sound_onset = 0, 0.0, 0.0
+        self._last_offsets = [-math.inf] * len(rules)
         self._open: dict[int, _Candidate] = {}
         self._ended: list[Event] = []
 
@@ -96,19 +107,24 @@ class PeakDecoder:
         scores = self._scores.push(block, last)
         if len(scores):
             edges = scores.edges
+            goes_on = np.zeros(len(scores), bool) if scores.foreground is None else scores.foreground
+            first = self._sound_onset if self._position else edges[0]
+            sound_onsets = np.maximum.accumulate(np.append(first, edges[1:] * ~goes_on))
             for column in np.flatnonzero(scores.values.any(axis=0)).tolist():
-                self._extend(column, scores.values[:, column], edges)
+                patience = self._patience + self._backdatings[column] * (scores.foreground is not None)
+                self._extend(column, scores.values[:, column], edges, sound_onsets, patience)
             self._position, self._time = self._position + len(scores), float(edges[-1])
+            self._sound_onset = float(sound_onsets[-1])
         for column, candidate in list(self._open.items()):
             if last or self._position - candidate.stop >= self._gaps[column]:
                 self._end(column)
         if not self._ended:
             return []
-        growing = min((candidate.onset for candidate in self._open.values()), default=math.inf)
+        growing = min([self._sound_onset, *(candidate.sound_onset for candidate in self._open.values())])
         ready: list[Event] = []
         ended, self._ended = sorted(self._ended, key=onset_order), []
         for event in ended:
-            must_wait = event.onset >= growing and self._time < event.offset + _ORDERING_WAIT
+            must_wait = not last and event.onset >= growing and self._time < event.offset + self._ordering_wait
             (self._ended if must_wait else ready).append(event)
         return ready
 
@@ -117,23 +133,29 @@ class PeakDecoder:
         scores = np.zeros(curves.shape)
         _score_frames(curves, self._reaches, _EDGE_HEIGHT, scores)
         scores[scores > 0] = calibrated(scores[scores > 0], self._calibration)
-        return frames.with_values(scores.T, ())
+        unclaimed = None if frames.foreground is None else frames.foreground & (curves.max(axis=0) < _SURE)
+        return replace(frames, values=scores.T, foreground=unclaimed)
 
-    def _extend(self, column: int, scores: np.ndarray, edges: np.ndarray) -> None:
+    def _extend(
+        self, column: int, scores: np.ndarray, edges: np.ndarray, sound_onsets: np.ndarray, patience: float
+    ) -> None:
         bounds = runs_of(scores > 0)
         peaks, threshold = np.maximum.reduceat(scores, bounds[:, 0]).tolist(), self._thresholds[column]
         for (first, stop), peak in zip(bounds.tolist(), peaks, strict=True):
             if column in self._open and self._position + first - self._open[column].stop >= self._gaps[column]:
                 self._end(column)
-            candidate = self._open.setdefault(column, _Candidate(float(edges[first])))
+            candidate = self._open.setdefault(column, _Candidate(float(edges[first]), float(sound_onsets[first])))
             if candidate.score < threshold <= peak:
-                sufficed = float(edges[first + np.argmax(scores[first:stop] >= threshold)])
-                candidate.onset = max(candidate.onset, round(sufficed - self._patience, 9))
+                earliest = round(float(edges[first + np.argmax(scores[first:stop] >= threshold)] - patience), 9)
+                is_own = candidate.sound_onset >= max(earliest, self._last_offsets[column] + self._pauses[column])
+                candidate.onset = candidate.sound_onset if is_own else max(candidate.onset, earliest)
             candidate.offset, candidate.stop = float(edges[stop]), self._position + stop
             candidate.score = max(candidate.score, peak)
 
     def _end(self, column: int) -> None:
-        self._ended += self._as_events(column)
+        for event in self._as_events(column):
+            self._ended.append(event)
+            self._last_offsets[column] = event.offset
         del self._open[column]
 
     def _as_events(self, column: int) -> list[Event]:

@@ -13,7 +13,7 @@ from ._augmentation import Augmentation
 from ._bands import DECIBEL
 from ._synthesis import log_uniform, white_noise
 
-_QUIET_QUANTILE, _LOUD_QUANTILE = 0.2, 0.9
+_QUANTILES = np.array([0.2, 0.9])  # of each band: the quiet moments, and the loud ones
 _NATURAL_FALL = 12.0  # dB per octave by which the spectrum of a site may fall of itself
 _NATURAL_RIPPLE = 6.0  # dB
 _MOST_COLOUR = 30.0  # dB
@@ -32,7 +32,8 @@ class Site:
     ----------
     attenuation : ndarray
         What no natural spectrum explains. That of everyday sound does not rise with frequency, and falls by at most
-        12 dB an octave. This is how far the site's lies below the lowest such spectrum above it, less some ripple.
+        12 dB an octave. This is how far the site's lies below the lowest such spectrum above it, less some ripple, in
+        its loud and in its quiet moments alike: beside a loud, narrow sound all other bands seem cut off.
     colour : ndarray
         How far the rest lies below pink noise. Any share of this may be the microphone's doing, or the sounds' own.
     """
@@ -42,18 +43,18 @@ class Site:
     colour: np.ndarray
 
     @classmethod
-    def heard_in(cls, log_power: np.ndarray, centres: np.ndarray, quantile: float = _LOUD_QUANTILE) -> Site:
-        """The site as a quantile of each band shows it, by default the loud moments. Rows are frames."""
+    def heard_in(cls, log_power: np.ndarray, centres: np.ndarray) -> Site:
+        """The site as some frames of log mel bands show it."""
         if not len(log_power):
             return cls(centres, np.zeros(len(centres)), np.zeros(len(centres)))
         levels = np.sort(log_power[:: len(log_power) // 4000 + 1].T)
-        level = levels[:, int(quantile * levels.shape[1])]
-        density = median_filter((level - np.log(np.gradient(centres))) / DECIBEL, 7, mode="nearest")  # without tones
-        octaves = np.log2(centres[:, None] / centres)
-        envelope = np.max(density - _NATURAL_FALL * np.maximum(octaves, 0), axis=1)
-        attenuation = np.maximum(envelope - density - _NATURAL_RIPPLE, 0)
-        over_pink = uniform_filter1d(density + attenuation + 10 * np.log10(centres), 7)
-        return cls(centres, attenuation, np.minimum(over_pink.max() - over_pink, _MOST_COLOUR))
+        levels = levels[:, (_QUANTILES * levels.shape[1]).astype(int)].T - np.log(np.gradient(centres))
+        densities = median_filter(levels / DECIBEL, (1, 7), mode="nearest")  # without tones
+        fall = _NATURAL_FALL * np.maximum(np.log2(centres[:, None] / centres), 0)
+        envelopes = np.max(densities[:, None] - fall, axis=2)
+        attenuations = np.maximum(envelopes - densities - _NATURAL_RIPPLE, 0)
+        over_pink = uniform_filter1d((densities + attenuations)[-1] + 10 * np.log10(centres), 7)
+        return cls(centres, attenuations.min(axis=0), np.minimum(over_pink.max() - over_pink, _MOST_COLOUR))
 
     @property
     def band(self) -> Band:
@@ -77,15 +78,15 @@ class BandCheck:
         self._sample = np.concatenate([self._sample, block.values[rows[~block.silent[rows]]]])
         least, most = _CHECKED_FRAMES
         while len(self._sample) >= (least if last else most):
-            self._check(self._sample[:most])
+            if self._bands:
+                self._check(self._sample[:most])
             self._sample = self._sample[most:]
         return block
 
     def _check(self, log_power: np.ndarray) -> None:
         centres = self._site.centres
-        # Beside a loud, narrow sound all other bands seem cut off, so the quiet moments must lack them as well.
-        now, quiet = (Site.heard_in(log_power, centres, quantile) for quantile in (_LOUD_QUANTILE, _QUIET_QUANTILE))
-        lost = np.minimum(now.attenuation, quiet.attenuation) - self._site.attenuation
+        now = Site.heard_in(log_power, centres)
+        lost = now.attenuation - self._site.attenuation
         for label, (low, high) in list(self._bands.items()):
             is_heard = lost[(low <= centres) & (centres <= high)] < _CUT_OFF
             if is_heard.sum() < _LEAST_HEARD * len(is_heard):

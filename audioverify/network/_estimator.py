@@ -41,6 +41,7 @@ _SLOW_FLOOR = {"rise": 1600.0, "fall": 30.0}
 _SUSTAINED_GAP = 64  # frames
 _USUAL_LENGTHS = 8, 60  # frames; other sounds are made about as long as the targets, within these bounds
 _USUAL_CALIBRATION = 0.6, -0.93  # networks that have learnt a few examples are too sure of what they hear
+_LEAST_FOREGROUND = 0.6  # the probability from which a frame counts as such
 _BLOCK_FRAMES = 1024
 _LIVE_STEP = 8  # frames that a stream scores at once, since each call works through its context again
 
@@ -203,7 +204,9 @@ class NetworkAED(EventScorer):
         settings = replace(settings, n_synthetic=n_synthetic)
         usual_length = np.clip(np.median(list(self.durations_.values())) / grid.hop_length, *_USUAL_LENGTHS)
         begun = [
-            network.with_outputs(list(start.durations_), sounds) for start in starts for network in start.networks_
+            network.with_outputs([*start.durations_, None], [*sounds, None])  # the last is the foreground
+            for start in starts
+            for network in start.networks_
         ]
 
         def trained(index: int) -> Network:
@@ -221,7 +224,7 @@ class NetworkAED(EventScorer):
                 settings=settings,
                 rng=rng,
             )
-            start = begun[index] if index < len(begun) else Network.random(architecture, len(sounds), rng)
+            start = begun[index] if index < len(begun) else Network.random(architecture, len(sounds) + 1, rng)
             return train(start, remixer.batches, self.n_iter_, LEARNING_RATE / len(sounds) ** 0.2, on_step)
 
         self.networks_ = thread_map(trained, range(self.n_networks))
@@ -268,10 +271,12 @@ class NetworkAED(EventScorer):
         return frames.with_values(result, ())
 
     def _probabilities(self, frames: Frames) -> Frames:
-        sounds, classes = self._outputs(frames).values * ~frames.silent[:, None], tuple(self.classes_.tolist())
+        outputs, classes = self._outputs(frames).values * ~frames.silent[:, None], tuple(self.classes_.tolist())
+        sounds, foreground = outputs[:, : len(classes) - 1], outputs[:, len(classes) - 1 :]
         column = classes.index(self.background_)
         values = np.hstack([sounds[:, :column], 1 - sounds.max(axis=1, keepdims=True), sounds[:, column:]])
-        return frames.with_values(values, classes, column)
+        is_foreground = foreground[:, 0] >= _LEAST_FOREGROUND if foreground.shape[1] else None  # format 2 has none
+        return Frames(values, frames.grid, classes, frames.silent, column, foreground=is_foreground)
 
     def _check_parameters(self) -> None:
         check_number(self.n_networks, "n_networks", at_least=1, whole=True)

@@ -23,10 +23,13 @@ _LEAST_ROUND = 20  # batches; after fewer a network has no false alarms worth lo
 _NOISE_REACH = 8  # frames around a sound whose noise sets its level
 _CLEAR = 2.0  # dB; where the site attenuates more, the ratio of a sound to the noise is unsure and sets no level
 _SHORT_SOUND = 16  # frames
+_BREAK = 2  # frames before each onset that count as no foreground, so that it shows where one sound follows another
 
 
 class Remixer:
     """Lays targets and other sounds over background, and says which class is present in each frame.
+
+    After the classes' tracks comes that of the foreground, which is present wherever any of those sounds is.
 
     ``sustained`` marks the classes that go on and on. ``pauses`` has, for each class, the frames of a pause that its
     events may hold: repeats are laid further apart. ``n_bins`` is the number of frequency bins in each band.
@@ -79,7 +82,7 @@ class Remixer:
         for index, n_batches in enumerate(np.diff(np.arange(n_rounds + 1) * n_steps // n_rounds)):
             if index and n_batches >= _LEAST_ROUND and len(suspicion):
                 logits = np.concatenate([network.logits(inputs[span]) for span in spans(0, len(inputs), 2048)])
-                highest = expit(logits.max(axis=1)[material.quiet])
+                highest = expit(logits[:, :-1].max(axis=1)[material.quiet])
                 suspicion = np.maximum(0.5 * suspicion, highest * (highest > settings.least_suspicion))
                 self._suspect(suspicion)
             yield from itertools.islice(self._shuffled, n_batches)
@@ -94,24 +97,25 @@ class Remixer:
                 power, truth = self.scene(len(audible))
                 inputs += list(NoiseFloor(self._scaling).inputs(power, audible).reshape(n_crops, _CROP, 2, -1))
                 tracks += list(truth.reshape(n_crops, _CROP, -1))
-            for batch in self._rng.permutation(len(inputs)).reshape(-1, _CROPS_PER_BATCH):
+            order = np.array([self._rng.permutation(len(inputs)) for _ in range(self._settings.n_showings)])
+            for batch in order.reshape(-1, _CROPS_PER_BATCH):
                 yield np.stack([inputs[crop] for crop in batch], 1), np.stack([tracks[crop] for crop in batch], 1)
 
     def scene(self, length: int) -> tuple[np.ndarray, np.ndarray]:
-        """Power of shape (length, n_bands), and tracks of shape (length, n_sounds)."""
+        """Power of shape (length, n_bands), and tracks of shape (length, n_sounds + 1)."""
         rng, settings = self._rng, self._settings
         is_real = rng.random() < self._real_share
         power, tracks = self._recorded(length) if is_real else self._backdrop(length)
         power *= self._variation.colour(rng.uniform(0, settings.noise_colour))
         pass_band = self._channel.pass_band()
-        sounds = self._add_sounds(
+        sounds, others = self._add_sounds(
             power, tracks, settings.real_density if is_real else 1, (pass_band > 0.05) & self._is_clear
         )
         if rng.random() < settings.room_share:
             self._channel.reverberate(*(sounds, power)[: rng.integers(1, 3)])
         _interfere(power, sounds, self._interference[rng.integers(len(self._interference) - length) :])
         self._channel.record(power, pass_band)
-        return power, tracks
+        return power, np.column_stack([tracks, _foreground(np.column_stack([tracks, others]))])
 
     def _recorded(self, length: int) -> tuple[np.ndarray, np.ndarray]:
         """Audio around an event or a false alarm, a little changed and under some more noise."""
@@ -133,9 +137,12 @@ class Remixer:
             return self._profiles[index] / self._profiles[index].mean()
         return np.exp(np.linspace(0, -self._rng.uniform(0, 7), self._profiles.shape[1], dtype=np.float32))
 
-    def _add_sounds(self, noise: np.ndarray, tracks: np.ndarray, density: float, is_passed: np.ndarray) -> np.ndarray:
-        """The power of sounds to lay over the noise. Those that are targets are entered in ``tracks``."""
-        rng, settings, total = self._rng, self._settings, np.zeros_like(noise)
+    def _add_sounds(
+        self, noise: np.ndarray, tracks: np.ndarray, density: float, is_passed: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The power of sounds to lay over the noise, and the track of the others. Targets are entered in ``tracks``."""
+        rng, settings = self._rng, self._settings
+        total, others = np.zeros_like(noise), np.full(len(noise), ABSENT, np.int8)
         gap = (settings.sustained_gap if self._sustained.any() else settings.gap) / density
         position = int(rng.uniform(0, 2) * gap)
         while position < len(noise):
@@ -147,7 +154,7 @@ class Remixer:
             n_repeats = 1 + rng.integers(1, 4) if is_bout and not is_sustained else 1
             period = len(power) + int(log_uniform(rng, *settings.bout_gap) + 1.5 * self._pauses[code or 0])
             for start in range(position, min(position + n_repeats * period, len(noise)), period):
-                own = tracks[start : start + len(power)]
+                own = (others if code is None else tracks)[start : start + len(power)]
                 is_taken = tracks[max(0, start - 1) : start + len(power) + 1] == PRESENT
                 if code is None or not is_taken[:, code].any():
                     limit = settings.masker_level if code is None and is_taken.any() else np.inf
@@ -158,7 +165,7 @@ class Remixer:
             position = (
                 start + 1 + int(rng.random() * len(power) if overlaps else len(power) + rng.uniform(0.1, 2) * gap)
             )
-        return total
+        return total, others
 
     def _level(self) -> float:
         settings = self._settings
@@ -166,6 +173,15 @@ class Remixer:
         if self._rng.random() < settings.loud_share:
             return self._rng.uniform(high, high + settings.loud_level)
         return self._rng.uniform(low, high)
+
+
+def _foreground(tracks: np.ndarray) -> np.ndarray:
+    """The track that is present where any of these is, but for a short break before each of their onsets."""
+    present = tracks == PRESENT
+    result = np.select([present.any(axis=1), (tracks == UNKNOWN).any(axis=1)], [PRESENT, UNKNOWN], ABSENT)
+    for onset in 1 + np.flatnonzero((present[1:] & ~present[:-1]).any(axis=1)):
+        result[max(0, onset - _BREAK) : onset] = ABSENT
+    return result.astype(np.int8)
 
 
 @kernel

@@ -125,6 +125,7 @@ class Network:
 
     def with_outputs(self, names: list[Any], new_names: list[Any]) -> Network:
         """The network with its outputs in another order. One that is new starts as the mean of the others."""
+        names = names[: len(self.weights["output_bias"])]  # a stored network may lack the last, the foreground
         picks = np.array([[name == new for new in new_names] for name in names], np.float32)
         picks[:, ~picks.any(axis=0)] = 1 / len(names)
         outputs = {name: self.weights[name] @ picks for name in ("output", "output_bias")}

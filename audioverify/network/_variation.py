@@ -105,11 +105,11 @@ class Variation:
         return power, present
 
     def other(self) -> Sound:
-        """A sound that is no target."""
+        """A sound that is no target, with a single track."""
         is_recorded = self._rng.random() < self._recorded_share
         sounds = self._recorded if is_recorded else self._synthetic
         power, _ = self._varied(sounds[self._rng.integers(len(sounds))], not is_recorded)
-        return power, np.zeros((len(power), len(self._odds)), bool)
+        return power, np.ones(len(power), bool)
 
     def _example(self, code: int) -> Sound:
         odds, longest = self._odds[code], self._settings.longest_example

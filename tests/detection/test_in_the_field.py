@@ -50,6 +50,12 @@ def test_classes_overlap_in_batch_and_live(two_classes):
     assert max(time - onset for onset, time in first_seen.items()) <= stream.delay + 0.1 <= 2.1
 
 
+def test_a_sound_that_begins_unlike_its_examples_keeps_its_onset(two_classes):
+    hiss = np.random.default_rng(0).normal(0, 0.03, round(0.6 * RATE))
+    rings = [np.concatenate([hiss, datasets.make_sound("alarm", random_state=70 + k)[0]]) for k in range(4)]
+    assert f_score(two_classes, *laid_out([(3 + 4 * k, rings[k], "alarm") for k in range(4)], 20), collar=0.15) >= 0.75
+
+
 def test_each_class_has_its_cost_and_its_band(two_classes):
     recording, _ = datasets.make_soundscape(["alarm", "knock"], n_events=2, random_state=3)
     try:

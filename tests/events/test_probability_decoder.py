@@ -1,3 +1,6 @@
+from dataclasses import replace
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -40,6 +43,41 @@ def test_blocks_of_any_size_give_the_same_events_within_the_stated_delays(seed, 
     assert sorted(live) == sorted(decoder.predict([frames])[0])
     assert certain.keys() == {(event.onset, event.label) for event in live}
     assert all(time <= onset + processor.delay + 1e-9 for (onset, _), time in certain.items())
+
+
+@pytest.mark.parametrize(
+    ("sound", "earlier", "onset"),
+    [
+        (slice(170, 230), None, 3.4),
+        (slice(170, 190), None, 4.0),  # it broke off
+        (slice(20, 230), None, 4.0),  # it began too long ago
+        (slice(150, 230), (0, 0.7), 4.0),  # it holds an event of the same class
+        (slice(150, 230), (1, 0.9), 3.6),  # another class is sure of its first part
+        (slice(150, 230), (1, 0.2), 3.0),
+    ],
+)
+def test_an_event_begins_with_the_sound_that_leads_up_to_it(sound, earlier, onset):
+    curves, foreground = np.zeros((2, 300)), np.zeros(300, bool)
+    curves[0, 200:230], foreground[sound] = 0.9, True
+    if earlier:
+        curves[earlier[0], 150:180] = earlier[1]
+    [events] = ProbabilityDecoder().predict([replace(probabilities(*curves), foreground=foreground)])
+    assert events[-1][:3] == (pytest.approx(onset), pytest.approx(4.6), "a")
+
+
+@given(st.integers(0, 99), st.integers(1, 200), st.sampled_from([0, 0.1]))
+def test_onsets_from_the_foreground_are_final_and_do_not_depend_on_the_blocks(seed, size, min_gap):
+    plain, decoder = random_curves(seed), ProbabilityDecoder(event_cost=0.1, min_gap=min_gap, duration=0.2)
+    frames = replace(plain, foreground=np.random.default_rng(seed).random(600) < 0.9)
+    processor, live, announced = decoder.event_processor(HOP), [], set()
+    for start in range(0, len(frames), size):
+        live += processor.push(frames[start : start + size], start + size >= len(frames))
+        announced |= {(event.onset, event.label) for event in live + processor.ongoing}
+    backdated, unchanged = decoder.predict([frames, plain])
+    assert all(second.onset >= first.onset or second.offset > first.offset + 1.8 for first, second in pairwise(live))
+    assert sorted(live) == sorted(backdated) != sorted(unchanged)
+    assert {event[1:] for event in live} == {event[1:] for event in unchanged}
+    assert announced == {(event.onset, event.label) for event in live}
 
 
 @given(st.integers(0, 99), st.floats(0.01, 0.3))

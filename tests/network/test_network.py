@@ -5,7 +5,7 @@ import pytest
 
 from audioverify import Frames, MFCCTransformer, NetworkAED
 from audioverify.labels import UNKNOWN
-from audioverify.network._losses import cross_entropy_gradient
+from audioverify.network._losses import FOREGROUND_WEIGHT, cross_entropy_gradient
 from audioverify.network._optimiser import train
 from audioverify.network._trunk import Architecture, Network
 
@@ -49,7 +49,8 @@ def test_the_gradient_equals_finite_differences_over_separate_crops_and_known_fr
     def loss(step):
         moved = NETWORK.weights | {name: NETWORK.weights[name] + step * direction}
         logits = np.stack([naive_logits(moved, inputs[:, k]) for k in range(2)], axis=1)
-        return np.log1p(np.exp(np.where(tracks, -logits, logits)))[tracks != UNKNOWN].sum()
+        losses = np.log1p(np.exp(np.where(tracks, -logits, logits))) * [1, 1, FOREGROUND_WEIGHT]
+        return losses[tracks != UNKNOWN].sum()
 
     gradient = NETWORK.gradient(inputs.astype("f4"), partial(cross_entropy_gradient, tracks))[name]
     assert (gradient * direction).sum() == pytest.approx((loss(1e-8) - loss(-1e-8)) / 2e-8, rel=1e-3)

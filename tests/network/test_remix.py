@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from audioverify import Annotation, Frames
-from audioverify.labels import ABSENT, PRESENT, UNKNOWN
+from audioverify.labels import PRESENT, UNKNOWN
 from audioverify.network._augmentation import Augmentation
 from audioverify.network._bands import band_centres, gathering_weights
-from audioverify.network._channel import Channel
+from audioverify.network._channel import Channel, Site
 from audioverify.network._inputs import InputScaling
 from audioverify.network._material import Material
 from audioverify.network._remix import Remixer
@@ -85,6 +85,20 @@ def test_a_class_is_present_just_where_it_was_laid(seed):
 
 
 @settings(max_examples=10)
+@given(st.integers(0, 999))
+def test_the_foreground_holds_targets_and_other_sounds_with_a_break_before_each(seed):
+    close = replace(PLAIN, real_share=0, recorded_share=(0, 0), noise_colour=0, overlap_share=0.3)
+    power, tracks = remixer(close, material([(0, 8)]), seed).scene(3000)
+    note, foreground = (tracks == PRESENT).T
+    is_loud = (power > 100 * np.quantile(power, 0.1, axis=0)).any(axis=1)
+    assert (is_loud & ~note).mean() > 0.05
+    assert foreground[is_loud & ~note].mean() > 0.9
+    assert foreground[note].mean() > 0.9
+    assert (~foreground).mean() > 0.1
+    assert not foreground[:-1][note[1:] & ~note[:-1]].any()
+
+
+@settings(max_examples=10)
 @given(st.integers(0, 999), st.booleans())
 def test_unreviewed_sound_is_never_heard_as_background(seed, is_reviewed):
     source = material([(0, 12 if is_reviewed else 8)])
@@ -93,8 +107,16 @@ def test_unreviewed_sound_is_never_heard_as_background(seed, is_reviewed):
     assert UNKNOWN not in source.tracks
 
 
-def test_other_sounds_are_background_and_cover_the_spectrum():
+def test_a_loud_narrow_sound_is_not_taken_for_the_pass_band():
+    power = np.random.default_rng(0).gamma(20, 1 / 20, (1000, 96)) * np.gradient(CENTRES)
+    power[:300, 60:70] *= 1e5
+    assert Site.heard_in(np.log(power), CENTRES).band == (CENTRES[0], CENTRES[-1])
+    power[300:, 60:70] *= 1e5
+    assert Site.heard_in(np.log(power), CENTRES).band[0] == CENTRES[60]
+
+
+def test_other_sounds_cover_the_spectrum():
     draw = variation(replace(PLAIN, n_synthetic=100), material()).other
     sounds = [draw() for _ in range(200)]
-    assert all((present == ABSENT).all() and np.isfinite(power).all() for power, present in sounds)
+    assert all(np.isfinite(power).all() for power, _ in sounds)
     assert np.bincount([power.sum(axis=0).argmax() // 24 for power, _ in sounds]).min() > 15
