@@ -47,6 +47,8 @@ def test_examples(example, capsys):
 
 def test_the_notebook_draws_and_plays(tmp_path):
     notebook = nbformat.read(ROOT / "examples" / "folder_to_plots.ipynb", as_version=4)
+    for cell in notebook.cells:  # the README's test makes a full fit
+        cell.source = cell.source.replace("EventDetector()", "EventDetector(n_steps=80)")
     nbclient.execute(notebook, cwd=tmp_path)
     shown = [output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", [])]
     assert sum("image/png" in data for data in shown) == 2

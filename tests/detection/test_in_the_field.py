@@ -1,5 +1,7 @@
 """What EventDetector meets outside the laboratory: other sounds, overlap, other scales, codecs and no background."""
 
+from dataclasses import replace
+
 import av as pyav
 import numpy as np
 import pytest
@@ -51,9 +53,15 @@ def test_classes_overlap_in_batch_and_live(two_classes):
 
 
 def test_a_sound_that_begins_unlike_its_examples_keeps_its_onset(two_classes):
-    hiss = np.random.default_rng(0).normal(0, 0.03, round(0.6 * RATE))
-    rings = [np.concatenate([hiss, datasets.make_sound("alarm", random_state=70 + k)[0]]) for k in range(4)]
-    assert f_score(two_classes, *laid_out([(3 + 4 * k, rings[k], "alarm") for k in range(4)], 20), collar=0.15) >= 0.75
+    """The tone holds a higher pitch for half a second, and then glides into the alarm's warble."""
+    time = np.arange(2 * RATE) / RATE
+    warble = 900 * (1 + 0.15 * np.sin(2 * np.pi * 3.5 * time) * (time > 0.8))
+    phase = 2 * np.pi * np.cumsum(warble * np.interp(time, (0.5, 0.8), (1.8, 1))) / RATE
+    recording, truth = laid_out([(3, 0.05 * (np.sin(phase) + 0.4 * np.sin(3 * phase)), "alarm")], 8)
+    assert f_score(two_classes, recording, truth, collar=0.1) == 1
+    [probabilities] = two_classes.score_samples([recording])
+    [[without]] = two_classes.pipeline_[-1].predict([replace(probabilities, foreground=None)])
+    assert without.onset > 3.3
 
 
 def test_each_class_has_its_cost_and_its_band(two_classes):
