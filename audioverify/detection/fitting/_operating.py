@@ -65,7 +65,8 @@ def calibrate(trial: Trial) -> tuple[float, float]:
     A short background says little of how many detections are wrong, so the fitted scaling is shrunk towards a usual
     one. In that, the higher the held-out examples score, the more a middling score points to another sound.
     """
-    median = np.clip(np.median(trial.hits), _LOGITS[0], _LOGITS[-1]) if len(trial.hits) else _USUAL_HITS[0]
+    scores = trial.hits[np.isfinite(trial.hits)]  # a lower threshold would not bring back one without any score
+    median = np.clip(np.median(scores), _LOGITS[0], _LOGITS[-1]) if len(scores) else _USUAL_HITS[0]
     threshold = _USUAL_THRESHOLD + _UNIFORMITY * (median - _USUAL_HITS[0])
     usual = np.array([_USUAL_SLOPE, logit(-np.expm1(-USUAL_COST)) - _USUAL_SLOPE * threshold])
     n_events = trial.hours * trial.events_per_hour
