@@ -18,7 +18,7 @@ _LONGEST_USUAL = 32  # frames; the windows of a longer class are no wider
 _LONGEST_LOOK_BACK = 128  # frames
 _LOOK_AHEAD = 0.62  # the share of the delay, at most, in which a higher peak is looked for
 _BACKDATING = 2  # usual events: how much further back than the delay allows the foreground may put an onset
-_SURE = 0.8  # the probability from which a frame belongs to its class, and no later event may begin there
+_SURE = 0.8  # the probability from which a frame belongs to its class, so that no later onset is put back over it
 _ORDERING_WAIT = 2.0  # seconds that an event waits for one of another class that began before it
 
 
