@@ -10,8 +10,6 @@ class Augmentation:
     """The settings of the remixer. A share is a probability, a length is in frames, and a level is in dB."""
 
     # Scenes
-    n_showings: int = 2
-    """How often a network is shown each scene. Twice halves the time of remixing, and costs one class no accuracy."""
     real_share: float = 0.3
     """Of scenes that are annotated audio as it was recorded, around an event or a past false alarm."""
     real_density: float = 0.15
@@ -145,7 +143,6 @@ class Augmentation:
         kept = n_classes**-0.4
         return replace(
             self,
-            n_showings=self.n_showings if n_classes == 1 else 1,
             target_share=1 - (1 - self.target_share) * kept,
             overlap_share=self.overlap_share / kept,
             pitch=max(self.pitch * kept**2, min(self.pitch, 1.5)),

@@ -97,8 +97,7 @@ class Remixer:
                 power, truth = self.scene(len(audible))
                 inputs += list(NoiseFloor(self._scaling).inputs(power, audible).reshape(n_crops, _CROP, 2, -1))
                 tracks += list(truth.reshape(n_crops, _CROP, -1))
-            order = np.array([self._rng.permutation(len(inputs)) for _ in range(self._settings.n_showings)])
-            for batch in order.reshape(-1, _CROPS_PER_BATCH):
+            for batch in self._rng.permutation(len(inputs)).reshape(-1, _CROPS_PER_BATCH):
                 yield np.stack([inputs[crop] for crop in batch], 1), np.stack([tracks[crop] for crop in batch], 1)
 
     def scene(self, length: int) -> tuple[np.ndarray, np.ndarray]:

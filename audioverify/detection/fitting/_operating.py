@@ -20,8 +20,8 @@ _UNKNOWN = math.nan, math.nan
 _TAIL_ALARMS = 12  # the highest false alarms, whose excess over the next is taken to be exponential
 _LOWEST_LOGIT = -5.0
 # The usual mean of that excess, and the false alarms that it counts as. Held-out audio shows about 0.9, but later
-# audio brings sounds that are new, and with 0.9 the budget is overspent by almost half.
-_USUAL_SCALE, _SCALE_WEIGHT = 1.1, 20
+# audio brings sounds that are new.
+_USUAL_SCALE, _SCALE_WEIGHT = 1.0, 20
 _UNHEARD_PER_HOUR, _UNHEARD_HOURS = 20.0, 0.03  # false alarms above 0 from sounds not yet met, and how fast they fade
 _USUAL_HITS, _HITS_WEIGHT = (2.0, 3.0), 5  # the usual mean and deviation of true events, and the examples they count as
 _USUAL_SLOPE, _USUAL_THRESHOLD, _UNIFORMITY = 0.9, 0.15, 0.3  # the threshold rises by this share of the median hit
