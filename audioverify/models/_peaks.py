@@ -85,7 +85,8 @@ class PeakDecoder:
         after = max(after + smoothing, scoring)
         self._scores = Sliding(self._score_frames, hop_length, before + smoothing, after)
         self._patience = max(0, n_waited - after - 1) * hop_length
-        self._backdatings = _BACKDATING * usual * hop_length
+        # Where longer pauses than that are bridged, as in a sustained sound, a candidate begins too early as it is.
+        self._backdatings = _BACKDATING * usual * hop_length * (_BACKDATING * usual > self._gaps)
         self._pauses = np.multiply(self._gaps, hop_length)
         self._thresholds = [-math.expm1(-rule.cost) for rule in rules.values()]
         self.delay = self._scores.delay + self._patience + hop_length

@@ -65,6 +65,13 @@ def test_an_event_begins_with_the_sound_that_leads_up_to_it(sound, earlier, onse
     assert events[-1][:3] == (pytest.approx(onset), pytest.approx(4.6), "a")
 
 
+def test_a_sustained_sound_does_not_begin_with_a_faint_flicker_before_it():
+    curve = np.repeat([0, 0.02, 0, 0.9, 0], [100, 10, 50, 300, 100])
+    frames = replace(probabilities(curve), foreground=curve > 0.5)
+    [[event]] = ProbabilityDecoder(duration=4, min_gap=64 * HOP).predict([frames])
+    assert event.onset == pytest.approx(160 * HOP, abs=0.5)
+
+
 @given(st.integers(0, 99), st.integers(1, 200), st.sampled_from([0, 0.1]))
 def test_onsets_from_the_foreground_are_final_and_do_not_depend_on_the_blocks(seed, size, min_gap):
     plain, decoder = random_curves(seed), ProbabilityDecoder(event_cost=0.1, min_gap=min_gap, duration=0.2)
