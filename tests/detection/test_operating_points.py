@@ -22,7 +22,7 @@ def trial(minutes, n_examples=20, seed=0, scores=ALARMS):
 
 @pytest.mark.filterwarnings("ignore:There is too little background")
 @pytest.mark.parametrize(("minutes", "budget"), [(600, 10), (10, 10), (10, 1), (2, 10)])
-@pytest.mark.parametrize(("scale", "factor"), [(0.9, 1.5), (1.2, 3)], ids=["usual tail", "heavy tail"])
+@pytest.mark.parametrize(("scale", "factor"), [(1.0, 1.5), (1.2, 3)], ids=["usual tail", "heavy tail"])
 def test_a_budget_is_spent_even_where_the_background_is_too_short_to_count_it(minutes, budget, scale, factor):
     scores = stats.expon(-4, scale)
 
