@@ -84,7 +84,7 @@ def test_the_cost_is_a_threshold_on_scores_that_it_does_not_change(detector):
     for cost, events in found.items():
         assert [event[1:] for event in events] == [e[1:] for e in found[0.01] if -np.log(1 - e.score) >= cost]
     assert metrics.event_scores([truth], [found[0.01]], iou=0.1).per_class["glass"].recall == 1
-    assert len(found[0.01]) > len(found[9])
+    assert len(found[0.01]) > len(found[3]) > len(found[9])
     assert clone(moved).event_cost == 9
 
 
