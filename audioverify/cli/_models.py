@@ -5,12 +5,12 @@ from typing import Any
 
 from ..base import setting_of, steps_of
 from ..core import BACKGROUND, Label, plain_label
-from ..storage import load_model
+from ..storage import load_for_prediction
 
 
 def load_detector(options: Namespace) -> Any:
     """The model, at the operating point that ``--event-cost`` gives."""
-    model = load_model(options.model)
+    model = load_for_prediction(options.model)
     if not options.event_cost:
         return model
     costs = dict(options.event_cost)

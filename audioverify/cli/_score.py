@@ -14,7 +14,7 @@ from ..base import steps_of
 from ..core import Label
 from ..core.tables import guard
 from ..detection import list_files
-from ..storage import load_model
+from ..storage import load_for_prediction
 from ._messages import BAD_RECORDINGS, SUCCESS, say_unread
 from ._models import background_class
 from ._outputs import StandardOutput
@@ -23,7 +23,7 @@ Verdict = tuple[Label, float | None]
 
 
 def run(options: Namespace) -> int:
-    judge, files = _judge(load_model(options.model)), list_files(options.inputs)
+    judge, files = _judge(load_for_prediction(options.model)), list_files(options.inputs)
     if not files:
         raise ValueError("There are no recordings to score.")
     writer, status = csv.writer(StandardOutput(), lineterminator="\n"), SUCCESS

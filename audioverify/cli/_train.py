@@ -15,7 +15,7 @@ from ..audio import check_rate
 from ..base import setting_of
 from ..core import BACKGROUND, check_number
 from ..labels import labels_in
-from ..storage import load_model, save_model
+from ..storage import load_model, private_file_of, save_model
 from ._examples import load_examples
 from ._messages import SUCCESS, say
 from ._outputs import check_output
@@ -25,7 +25,9 @@ def run(options: Namespace) -> int:
     _check_options(options)
     start = _earlier_detector(options) if options.start else None
     X, y = load_examples(options, start, (options.background or BACKGROUND) if options.preset == "anomaly" else None)
-    check_output(options.output, X, options.overwrite)
+    private = None if options.preset else private_file_of(options.output)
+    for path in filter(None, [options.output, private]):
+        check_output(path, X, options.overwrite)
     counts = Counter(str(label) for item in y for label in labels_in(item))
     if not (start or options.preset) and counts.keys() <= {options.background or BACKGROUND}:
         raise ValueError("There are no examples of a sound to find. To learn normal sound alone, use --preset anomaly.")
@@ -42,6 +44,8 @@ def run(options: Namespace) -> int:
         if isinstance(model, audioverify.EventDetector):
             _say_estimates(model.operating_point_)
         say(f"saved {options.output}")
+        if private:
+            say(f"saved {private} for --from; keep it private, since your audio can be roughly rebuilt from it")
     return SUCCESS
 
 
@@ -70,6 +74,11 @@ def _earlier_detector(options: Namespace) -> Any:
     detector = load_model(options.start)
     if not isinstance(detector, audioverify.EventDetector):
         raise ValueError(f"Only an EventDetector can go on learning, and {options.start} holds none. Train it anew.")
+    if not detector.material_:
+        raise ValueError(
+            f"{options.start} cannot go on without the audio that it was trained on, which is in "
+            f"{private_file_of(options.start)} unless the model is of format 1. Fetch that file, or train anew."
+        )
     if options.sample_rate not in (None, rate := setting_of(detector, "sample_rate_")):
         raise ValueError(
             f"--sample-rate {options.sample_rate} does not go with --from: {options.start} has learnt at {rate} Hz. "

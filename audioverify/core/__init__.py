@@ -1,7 +1,7 @@
 """The data that passes between steps, and the machinery that all steps share."""
 
 from ._blocks import Chain, Processor, Sliding
-from ._checks import check_choice, check_number
+from ._checks import check_choice, check_number, warn
 from ._events import (
     BACKGROUND,
     Band,
@@ -55,4 +55,5 @@ __all__ = [
     "threaded",
     "threads",
     "timed",
+    "warn",
 ]

@@ -1,6 +1,8 @@
-"""Checks of parameters, with messages that give what was expected and what came."""
+"""Checks of parameters, with messages that give what was expected and what came, and warnings."""
 
+import inspect
 import math
+import warnings
 from collections.abc import Sequence
 from numbers import Integral, Real
 from typing import Any
@@ -31,3 +33,11 @@ def check_choice(value: Any, name: str, choices: Sequence[Any]) -> None:
     """Refuse all but one of the choices."""
     if value not in choices:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, got {value!r}.")
+
+
+def warn(message: str) -> None:
+    """Give a warning that points at the user's call, however deep in the library it arises."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__name__", "").startswith("audioverify."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, stacklevel=level)

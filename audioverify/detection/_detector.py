@@ -1,73 +1,77 @@
 """The detector that assembles and tunes itself."""
 
 import copy
-from collections.abc import Collection, Mapping
-from dataclasses import replace
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from ..audio import Channels, check_channels, check_rate, check_recordings
+from ..audio import Channels, Recording, check_channels, check_rate, check_recordings
 from ..core import (
     BACKGROUND,
     Band,
-    Event,
     Label,
     check_choice,
     check_number,
     is_background,
     is_label,
     ragged,
+    sorted_labels,
     thread_map,
     threaded,
+    warn,
 )
-from ..events import ProbabilityDecoder
 from ..features import MFCCTransformer
-from ..labels import Targets, check_detection_targets, check_items, check_targets, find_background, labels_in
+from ..labels import (
+    Annotation,
+    Excerpt,
+    Targets,
+    check_detection_targets,
+    check_items,
+    check_targets,
+    find_background,
+    labels_in,
+    relabelled,
+)
 from ..metrics import EventScoreMixin
 from ..models import USUAL_COST, check_by_class, onset_order, setting_for
-from ..network import NetworkAED, StateHead, sustained_classes, usual_durations, usual_steps
+from ..network import NetworkAED, sustained_classes, usual_durations, usual_steps
 from ._chains import detect, score_recordings
 from ._progress import progress_bar
 from .fitting import (
     N_NETWORKS,
-    Lesson,
-    Memento,
     OperatingPoint,
-    TrainingAudio,
+    Reader,
     alarm_rates,
     calibrate,
-    common_rate,
     cost_within,
-    heard_again,
+    doubt_unmarked,
     hold_out,
     hop_for,
-    inaudible_classes,
     locate,
-    make_lessons,
     measure,
     mel_transformer,
+    meter_for,
     operating_points,
     point_at,
-    rate_for_low_calls,
-    remember,
-    revise,
-    settled,
+    read_material,
+    reader_for,
     slowness,
     thresholds_for,
-    warn,
-    warn_without_background,
+    timed_annotations,
+    with_copies_grouped,
+    with_repeats,
 )
 
 Cost = float | Mapping[Label, float] | None
 
 _POOR_RECALL = 0.2
-_SCOUT_SHARE = 0.25  # of the steps, in a first fit that settles what the labels left open
-_WARM_SHARE = 0.35  # of the usual steps, in a fit that goes on from another
+_BAR = {"leave": False, "mininterval": 2, "delay": 8}
+_READING = ("input_rate", "channels", "n_jobs")  # the parameters that the detector hands on to its first step
 
 
 class EventDetector(EventScoreMixin, BaseEstimator):
@@ -99,8 +103,8 @@ class EventDetector(EventScoreMixin, BaseEstimator):
     sustained, n_steps, snr_range, background
         As for :class:`NetworkAED`.
     warm_start : bool, default=False
-        Let ``fit`` go on from the last fit, with the same features. It may be given the new material alone, or the old
-        with it. A detector always keeps the mel bands of some of its examples; with this it keeps some background too.
+        Make ``fit`` a further round: it trains anew, with the same features, on ``material_`` and on what it is given.
+        The labels of a recording that is given again replace the old ones in the time that they have reviewed.
     progress : bool, default=True
         Show a bar in a terminal or a notebook once a fit has taken some seconds.
     random_state : int, RandomState or None, default=0
@@ -115,11 +119,14 @@ class EventDetector(EventScoreMixin, BaseEstimator):
     background_ : label
     annotations_ : list of Annotation
         For each training recording, the events that were learnt from it, and the time that served as background.
-        It shows the places that were settled on for labels without times.
+        It shows where the sounds of labels without times were found.
+    material_ : list or None
+        The mel bands and labels that it was trained on, from which the audio can be roughly rebuilt.
+        :func:`save_model` keeps them in a second, private file, and they are None after loading without that.
     bands_ : dict
         The lowest and the highest frequency of each class in Hz, which its detections carry.
     operating_points_ : list of OperatingPoint
-        The held-out estimates at 17 costs. What could not be measured is NaN, as all is after a warm start.
+        The held-out estimates at 17 costs. What could not be measured is NaN.
     operating_point_ : OperatingPoint
         Those at the cost in use.
     alarm_rates_ : ndarray
@@ -144,7 +151,7 @@ class EventDetector(EventScoreMixin, BaseEstimator):
     """
 
     pipeline_: Pipeline
-    memory_: list[Memento]
+    material_: list[Excerpt] | None
     operating_points_: list[OperatingPoint]
     alarm_rates_: np.ndarray
     held_out_hours_: float
@@ -194,13 +201,37 @@ class EventDetector(EventScoreMixin, BaseEstimator):
         The finished networks are measured on these, which gives the scores, the thresholds and the stated figures.
         """
         self._check_parameters()
-        recordings = check_recordings(X, self.input_rate)
-        new = copy.copy(self)  # an error or an interrupt leaves this detector as it was
-        if self.warm_start and hasattr(self, "pipeline_"):
-            new._fit_warm(recordings, y)
-        else:
-            new._fit_cold(recordings, y)
-        new.classes_, new.background_ = new.pipeline_[1].classes_, new.pipeline_[1].background_
+        recordings, earlier = check_recordings(X, self.input_rate), self._earlier_material()
+
+        # Read the examples, and settle what their labels leave open.
+        targets = self._check_targets(y, len(recordings), earlier)
+        is_sustained = self._known_to_be_sustained(targets, earlier)
+        reader, transformer, material = self._read(recordings, targets, earlier, is_sustained)
+        model = self._untrained_model(transformer, material, targets.background_label, is_sustained)
+        material = doubt_unmarked(with_repeats(material, targets, model), targets, model)
+
+        # Hold some out, and train.
+        material = with_copies_grouped(material, reader)
+        held_out = hold_out(material)
+        with progress_bar(self.progress, desc="Training", total=N_NETWORKS * (model.n_steps or 0), **_BAR) as bar:
+            features, annotations = [excerpt.frames for excerpt in material], held_out.shared(material)
+            model.fit(features, annotations, per_network=held_out.per_network(material), on_step=bar.update)
+
+        # Calibrate on what was held out.
+        trial = measure(model, material, held_out)
+        calibration = calibrate(trial)
+        thresholds = thresholds_for(calibration)
+
+        # Assemble the pipeline, on a copy, so that an error or an interrupt leaves this detector as it was.
+        new = copy.copy(self)
+        new.pipeline_ = make_pipeline(transformer, model, model.decoder().set_params(calibration=calibration))
+        new.classes_, new.background_ = model.classes_, model.background_
+        new.material_, new.annotations_ = material, _annotations_of(material, len(recordings))
+        new.operating_points_, new.alarm_rates_ = operating_points(trial, thresholds), alarm_rates(trial, thresholds)
+        new.n_held_out_, new.held_out_hours_ = trial.n_examples, trial.hours
+        if new.operating_points_[0].recall < _POOR_RECALL:
+            warn("Few held-out examples were found. Check the labels, or add examples.")
+        new.set_params(min_gap=self.min_gap)
         new.set_operating_point(false_alarms_per_hour=self.false_alarms_per_hour, event_cost=self.event_cost)
         self.__dict__ = new.__dict__
         return self
@@ -213,34 +244,33 @@ class EventDetector(EventScoreMixin, BaseEstimator):
         check_is_fitted(self, "pipeline_")
         points, model = self.operating_points_, self.pipeline_[1]
         _check_operating_point(false_alarms_per_hour, event_cost, list(model.durations_))
-        if isinstance(model.head_, StateHead) and isinstance(event_cost, Mapping):
-            raise ValueError("A detector from a model file of format 1 takes one event_cost for all its classes.")
         chosen = USUAL_COST
         if false_alarms_per_hour is not None:
             tried = [point.event_cost for point in points]
             chosen = cost_within(false_alarms_per_hour, tried, self.alarm_rates_, self.held_out_hours_)
-        self.false_alarms_per_hour, self.event_cost = false_alarms_per_hour, event_cost
         given = {} if event_cost is None else event_cost
         costs = {label: setting_for(label, given, chosen) for label in model.durations_}
-        for step in (step for step in self.pipeline_[1:] if hasattr(step, "event_cost")):
-            step.event_cost = costs if len(set(costs.values())) > 1 else next(iter(costs.values()))
+        self._hand_on(event_cost=costs if len(set(costs.values())) > 1 else next(iter(costs.values())))
+        self.false_alarms_per_hour, self.event_cost = false_alarms_per_hour, event_cost
         self.operating_point_ = point_at(points, float(np.median(list(costs.values()))))
         return self
 
     def set_params(self, **params: Any) -> Self:
-        """Set parameters. On a fitted detector, ``event_cost``, ``false_alarms_per_hour`` and ``min_gap`` act at once.
+        """Set parameters. Those of reading and of decoding act on a fitted detector at once.
 
+        They are ``input_rate``, ``channels``, ``n_jobs``, ``min_gap``, ``event_cost`` and ``false_alarms_per_hour``.
         There a new cost takes the place of a budget, and a new budget that of a cost.
         """
         if not hasattr(self, "pipeline_") or not params.keys() <= self.get_params().keys():
             return super().set_params(**params)
-        check_number(params.get("min_gap"), "min_gap", at_least=0, optional=True)
+        _check_reading_and_gap(**{name: params.get(name) for name in (*_READING, "min_gap")})
         names = "event_cost", "false_alarms_per_hour"
         if point := {name: params.pop(name) for name in names if name in params}:
             is_new = any(value is not None for value in point.values())
             self.set_operating_point(**point if is_new else {name: getattr(self, name) for name in names} | point)
-        if "min_gap" in params and isinstance(decoder := self.pipeline_[-1], ProbabilityDecoder):
-            decoder.min_gap = self.pipeline_[1].gaps_ if params["min_gap"] is None else params["min_gap"]
+        self._hand_on(**{name: params[name] for name in _READING if name in params})
+        if "min_gap" in params:
+            self._hand_on(min_gap=self.pipeline_[1].gaps_ if params["min_gap"] is None else params["min_gap"])
         return super().set_params(**params)
 
     @property
@@ -275,161 +305,127 @@ class EventDetector(EventScoreMixin, BaseEstimator):
         check_is_fitted(self, "pipeline_")
         return score_recordings(self, X)
 
-    def _fit_cold(self, recordings: list[Any], y: Any) -> None:
-        targets = _check_targets(y, len(recordings), self.background)
-        sounds = [label for label in targets.classes.tolist() if label != targets.background_label]
-        is_sustained = self._said_to_be_sustained(sounds)
-        _check_operating_point(self.false_alarms_per_hour, self.event_cost, sounds)
-        audio = self._read(recordings, targets)
-        rate = audio.rate
-        annotations, is_searched = locate(audio, targets, is_sustained)
-        durations = usual_durations(annotations, sounds)
-        transformer = mel_transformer(rate, self.hop_length or hop_for(durations.values(), rate), self.frame_length)
-        transformer.set_params(input_rate=self.input_rate, channels=self.channels, n_jobs=self.n_jobs).fit(recordings)
-        excerpts = audio.analyse(transformer, annotations)
-        lessons = make_lessons(excerpts, annotations, is_searched, targets, max(durations.values()))
-        warn_without_background(lessons, sounds, targets.background_label)
+    def _earlier_material(self) -> list[Excerpt]:
+        """What a further round learns besides its own recordings, and nothing in a first fit."""
+        if not (self.warm_start and hasattr(self, "pipeline_")):
+            return []
+        if not self.material_:
+            raise ValueError(
+                "This detector cannot go on, since it lacks the audio that it was trained on. That is in the file "
+                "which ends in .private-audio, and must lie beside the model file when that is loaded; model files "
+                "of format 1 never had one. Without it, fit a new detector on all the material."
+            )
+        return self.material_
 
-        model = NetworkAED(
+    def _check_targets(self, y: Any, n_recordings: int, earlier: list[Excerpt]) -> Targets:
+        """Check a ``y`` that need not have any background, and in a further round need not have any sound."""
+        items, background = check_items(y), self.background
+        if earlier:  # folders and tables give labels as text
+            known, background = {str(label): label for label in self.classes_.tolist()}, self.background_
+            items = [
+                relabelled(item, lambda label: known.get(str(label), background if is_background(label) else label))
+                for item in items
+            ]
+        labels = {label for item in items for label in labels_in(item)}
+        if background is None and len(labels) != 2 and find_background(items) is None:
+            background = BACKGROUND  # of exactly two labels, one may be the background, so it must be named
+        if earlier or (background == BACKGROUND and background not in labels):
+            y = [frozenset([item]) if is_label(item) else item for item in items]  # a set may leave the background out
+        return (check_targets if earlier else check_detection_targets)(y, n_recordings, background)
+
+    def _read(
+        self, recordings: list[Recording], targets: Targets, earlier: list[Excerpt], is_sustained: dict[Label, bool]
+    ) -> tuple[Reader, MFCCTransformer, list[Excerpt]]:
+        """The material, with the features that suit its examples. A further round keeps the features of the first."""
+        rate = self.pipeline_[0].sample_rate_ if earlier else self.sample_rate
+        reader = reader_for(recordings, targets, rate, self.channels)
+        reading = {name: getattr(self, name) for name in _READING}
+        transformer = copy.copy(self.pipeline_[0]) if earlier else meter_for(reader.rate).fit(recordings)
+        transformer.set_params(**reading)
+        annotations = locate(reader, transformer, targets, timed_annotations(reader, targets), earlier, is_sustained)
+        known = {event.label for excerpt in earlier for event in excerpt.annotation}
+        durations = usual_durations(annotations, [label for label in _sounds_in(targets) if label not in known])
+        if not earlier:
+            hop_length = self.hop_length or hop_for(durations.values(), reader.rate)
+            transformer = mel_transformer(reader.rate, hop_length, self.frame_length).set_params(**reading)
+            transformer.fit(recordings)
+        return reader, transformer, read_material(reader, transformer, targets, annotations, earlier)
+
+    def _untrained_model(
+        self, transformer: MFCCTransformer, material: list[Excerpt], background: Label, is_sustained: dict[Label, bool]
+    ) -> NetworkAED:
+        annotations, rate = [excerpt.annotation for excerpt in material], transformer.sample_rate_
+        sounds = sorted_labels(event.label for annotation in annotations for event in annotation)
+        if not sounds:
+            raise ValueError("The new labels take back every example, so no sound is left to find.")
+        _check_operating_point(self.false_alarms_per_hour, self.event_cost, sounds)
+        if not any(excerpt.is_on_site for excerpt in material):
+            warn(
+                f"There is no background, or only digital silence, so {sounds} are learnt against synthetic noise. "
+                "Expect more false alarms, above all from voices and other sounds of the site, and no estimate of "
+                f"them. Add a minute of the site labelled {background!r}, or name the background's "
+                "label with background=."
+            )
+        long = sustained_classes(usual_durations(annotations, sounds), None, slowness(rate))
+        return NetworkAED(
             n_networks=N_NETWORKS,
-            n_steps=(n_steps := self.n_steps or usual_steps(len(sounds))),
+            n_steps=self.n_steps or usual_steps(len(sounds)),
             snr_range=self.snr_range,
-            sustained=sustained_classes(durations, self.sustained, slowness(rate)),
+            sustained=[label for label in sounds if is_sustained.get(label, label in long)],
             frequency_range=(transformer.min_frequency, rate / 2),
             max_delay=NetworkAED().max_delay * slowness(rate),
-            background=targets.background_label,
-            random_state=self._seed(),
+            background=background,
+            random_state=int(check_random_state(self.random_state).randint(2**30)),
             n_jobs=self.n_jobs,
         )
 
-        def read(index: int, event: Event, seconds: float) -> np.ndarray:
-            onset, _ = excerpts[index].outward(*event[:2])
-            return audio.samples(index, onset, onset + seconds)
+    def _known_to_be_sustained(self, targets: Targets, earlier: list[Excerpt]) -> dict[Label, bool]:
+        """Whether each class is sustained, as far as ``sustained`` or the last round says."""
+        model = self.pipeline_[1] if earlier else None
+        known = {label: label in model.sustained_ for label in model.durations_} if model else {}
+        if self.sustained is None:
+            return known
+        sounds = dict.fromkeys([*known, *_sounds_in(targets)], 0.0)
+        return {label: label in sustained_classes(sounds, self.sustained) for label in sounds}
 
-        is_open = any(lesson.is_searched or lesson.rest for lesson in lessons)
-        n_scouting = max(round(_SCOUT_SHARE * n_steps), min(n_steps, 100)) * is_open
-        with self._progress_bar(n_scouting + n_steps) as bar:
-            if is_open:
-                lessons = revise(lessons, _train(clone(model).set_params(n_steps=n_scouting), lessons, bar))
-            held_out = hold_out(lessons, read)
-            _train(model, lessons, bar, per_network=held_out.training_annotations(lessons))
-
-        trial = measure(model, lessons, held_out)
-        if inaudible_classes(lessons, audio, excerpts, model.site_):
-            trial = replace(trial, hits=np.empty(0), misplaced=np.empty(0), n_examples=0)
-        self._assemble(transformer, model, calibrate(trial))
-        thresholds = thresholds_for(model.calibration_)
-        self.operating_points_, self.alarm_rates_ = operating_points(trial, thresholds), alarm_rates(trial, thresholds)
-        self.n_held_out_, self.held_out_hours_ = trial.n_examples, trial.hours
-        self.annotations_ = list(map(settled, lessons, excerpts, annotations, strict=False))
-        keys = [audio.key(index, lesson.frames) for index, lesson in enumerate(lessons)]
-        self.memory_ = remember(lessons, keys, self.warm_start)
-        if self.operating_points_[0].recall < _POOR_RECALL:
-            warn("Few held-out examples were found. Check the labels, or add examples.")
-
-    def _read(self, recordings: list[Any], targets: Targets) -> TrainingAudio:
-        """The recordings at the rate of analysis."""
-        if self.sample_rate is not None:
-            return TrainingAudio(recordings, check_rate(self.sample_rate, "sample_rate"), self.channels)
-        audio = TrainingAudio(recordings, common_rate(recordings, targets), self.channels)
-        rate = rate_for_low_calls(audio, targets)
-        return audio if rate == audio.rate else TrainingAudio(recordings, rate, self.channels)
-
-    def _fit_warm(self, recordings: list[Any], y: Any) -> None:
-        transformer, earlier = copy.copy(self.pipeline_[0]), self.pipeline_[1]
-        if isinstance(earlier.head_, StateHead):
-            raise ValueError(
-                "A detector from a model file of format 1 cannot go on. Fit a new one on all the material."
-            )
-        transformer.set_params(input_rate=self.input_rate, channels=self.channels, n_jobs=self.n_jobs)
-        targets = _check_targets(y, len(recordings), self._background_in(y), needs_sounds=False)
-        known = {label: label in earlier.sustained_ for label in earlier.durations_}
-        added = [label for label in targets.classes.tolist() if label not in {*known, targets.background_label}]
-        is_sustained = known | self._said_to_be_sustained([*known, *added])
-        audio = TrainingAudio(recordings, transformer.sample_rate_, transformer.channels)
-        annotations, is_searched = locate(audio, targets, is_sustained)
-        excerpts = audio.analyse(transformer, annotations)
-        lessons = make_lessons(
-            excerpts, annotations, is_searched, targets, max(earlier.durations_.values()), has_typical=True
-        )
-        lessons = revise([heard_again(lesson, earlier) for lesson in lessons], earlier)
-        settled_annotations = list(map(settled, lessons, excerpts, annotations, strict=False))
-        keys = [audio.key(index, lesson.frames) for index, lesson in enumerate(lessons)]
-        recalled = [memento for memento in self.memory_ if memento.key not in keys]
-        lessons += [memento.as_lesson(lessons[0].frames) for memento in recalled]
-
-        marked = {event.label for lesson in lessons for event in lesson.annotation}
-        sounds = [label for label in known if label in marked] + added
-        _check_operating_point(self.false_alarms_per_hour, self.event_cost, sounds)
-        long = sustained_classes(
-            usual_durations([lesson.annotation for lesson in lessons], sounds), None, slowness(audio.rate)
-        )
-        model = clone(earlier).set_params(snr_range=self.snr_range, event_cost=0, n_jobs=self.n_jobs)
-        model.sustained = [label for label in sounds if is_sustained.get(label, label in long)]
-        model.random_state = (model.random_state + self._seed()) % 2**30
-        model.n_steps = max(1, round(_WARM_SHARE * (self.n_steps or usual_steps(len(sounds)))))
-        with self._progress_bar(model.n_steps) as bar:
-            self._assemble(transformer, _train(model, lessons, bar, starts=[earlier]), earlier.calibration_)
-        self.operating_points_ = [OperatingPoint(point.event_cost) for point in self.operating_points_]
-        self.annotations_ = settled_annotations
-        self.memory_ = remember(lessons, keys + [memento.key for memento in recalled], with_background=True)
-
-    def _assemble(self, transformer: MFCCTransformer, model: NetworkAED, calibration: tuple[float, float]) -> None:
-        model.calibration_, min_gap = calibration, model.gaps_ if self.min_gap is None else self.min_gap
-        decoder = ProbabilityDecoder(
-            duration=model.durations_,
-            min_gap=min_gap,
-            bands=model.bands_,
-            calibration=calibration,
-            max_delay=model.max_delay,
-        )
-        self.pipeline_ = make_pipeline(transformer, model, decoder)
-
-    def _said_to_be_sustained(self, sounds: list[Label]) -> dict[Label, bool]:
-        """Whether ``sustained`` names each class, or nothing if it is not given."""
-        named = sustained_classes(dict.fromkeys(sounds, 0.0), self.sustained)
-        return {} if self.sustained is None else {label: label in named for label in sounds}
-
-    def _background_in(self, y: Any) -> Label:
-        """What the ``y`` of a warm start calls the background. The word itself never becomes a new sound."""
-        labels = {label for item in check_items(y) for label in labels_in(item)} - set(self.pipeline_[1].durations_)
-        names = [label for label in labels if label == self.background_ or is_background(label)]
-        if len(names) > 1:
-            raise ValueError(f"y has several names for the background, {sorted(names, key=str)}. Choose one.")
-        return names[0] if names else self.background_
-
-    def _seed(self) -> int:
-        return int(check_random_state(self.random_state).randint(2**30))
-
-    def _progress_bar(self, n_steps: int) -> Any:
-        return progress_bar(
-            self.progress, desc="Training", total=N_NETWORKS * n_steps, leave=False, mininterval=2, delay=8
-        )
+    def _hand_on(self, **params: Any) -> None:
+        """Set parameters on each step of the fitted pipeline that has them."""
+        for step in self.pipeline_:
+            step.set_params(**{name: value for name, value in params.items() if name in step.get_params()})
 
     def _check_parameters(self) -> None:
         _check_operating_point(self.false_alarms_per_hour, self.event_cost)
-        check_channels(self.channels)
+        _check_reading_and_gap(self.input_rate, self.channels, self.n_jobs, self.min_gap)
         check_number(self.hop_length, "hop_length, in seconds,", above=0, at_most=1, optional=True)
         check_number(self.frame_length, "frame_length", above=0, optional=True)
-        check_number(self.min_gap, "min_gap", at_least=0, optional=True)
         check_number(self.n_steps, "n_steps", at_least=1, whole=True, optional=True)
         check_choice(self.warm_start, "warm_start", (True, False))
 
 
-def _train(model: NetworkAED, lessons: list[Lesson], bar: Any, **options: Any) -> NetworkAED:
-    features, annotations = [lesson.frames for lesson in lessons], [lesson.annotation for lesson in lessons]
-    return model.fit(features, annotations, on_step=bar.update, **options)
+def _sounds_in(targets: Targets) -> list[Label]:
+    return [label for label in targets.classes.tolist() if label != targets.background_label]
 
 
-def _check_targets(y: Any, n_recordings: int, background: Label, needs_sounds: bool = True) -> Targets:
-    """Check a ``y`` that need not have any background. Of exactly two labels, one may be that, so it must be named."""
-    items = check_items(y)
-    labels = {label for item in items for label in labels_in(item)}
-    if background is None and len(labels) != 2 and find_background(items) is None:
-        background = BACKGROUND
-    if background is not None and background not in labels and (background == BACKGROUND or not needs_sounds):
-        y = [frozenset([item]) if is_label(item) else item for item in items]  # a set may leave the background out
-    return (check_detection_targets if needs_sounds else check_targets)(y, n_recordings, background)
+def _annotations_of(material: Sequence[Excerpt], n_recordings: int) -> list[Annotation]:
+    """What was learnt from each recording of ``X``."""
+    parts: list[list[Annotation]] = [[] for _ in range(n_recordings)]
+    for excerpt in material:
+        if excerpt.index is not None:
+            parts[excerpt.index].append(excerpt.annotation)
+    return [
+        Annotation([event for part in own for event in part], [span for part in own for span in part.reviewed or []])
+        for own in parts
+    ]
+
+
+def _check_reading_and_gap(
+    input_rate: int | None, channels: Channels, n_jobs: int | None, min_gap: float | None
+) -> None:
+    if input_rate is not None:
+        check_rate(input_rate, "input_rate")
+    check_channels(channels)
+    check_number(n_jobs, "n_jobs", whole=True, optional=True)
+    check_number(min_gap, "min_gap", at_least=0, optional=True)
 
 
 def _check_operating_point(budget: float | None, event_cost: Cost, labels: list[Label] | None = None) -> None:

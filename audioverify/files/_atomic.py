@@ -5,18 +5,21 @@ import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
 
 @contextmanager
-def atomic_write(path: str | os.PathLike) -> Iterator[BinaryIO]:
+def atomic_write(path: str | os.PathLike, *, private: bool = False) -> Iterator[BinaryIO]:
     """Open a binary file that takes the place of ``path`` only if the block ends without an error.
 
     Parameters
     ----------
     path : path
         A file that exists keeps its permissions, and a link keeps pointing at its file.
+    private : bool, default=False
+        Whether a new file is for its owner alone to read.
 
     Examples
     --------
@@ -34,7 +37,7 @@ def atomic_write(path: str | os.PathLike) -> Iterator[BinaryIO]:
     target = path.resolve()
     draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
-        with draft.open("xb") as file:
+        with open(draft, "xb", opener=partial(os.open, mode=0o600 if private else 0o666)) as file:
             if target.exists():
                 shutil.copymode(target, draft)
             yield file

@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+import warnings
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 from .. import audio
 from ..core import BACKGROUND, Label
 from ..core.tables import Marks
-from ..labels import ROUNDING, as_item
+from ..labels import ROUNDING, Annotation, as_item
 from ._clips import class_of
 from ._matching import Found, by_file_name, from_elsewhere, from_table_in, named_by
 from ._names import annotated_names, some
@@ -31,8 +32,9 @@ def load_folder(
     """Load a folder per class, or recordings with their annotations.
 
     The annotations are a file beside each recording, such as ``night.txt`` for ``night.wav``, or one table in
-    ``path`` that names the recordings. Every recording must then have them; an empty file says that there are no
-    events. Otherwise each folder directly in ``path`` is a class. Hidden and system files are passed over.
+    ``path`` that names the recordings. An empty file says that there are no events, and a recording
+    without any annotations is unknown time, with a warning. Otherwise each folder directly in ``path`` is a class.
+    Hidden and system files are passed over.
 
     Parameters
     ----------
@@ -79,12 +81,15 @@ def load_folder(
     if not found:
         return recordings, _classes(recordings, folder, unlabelled)
     if lacking := [recording for recording in recordings if recording not in found]:
-        raise ValueError(
-            f"{len(lacking)} of {len(recordings)} recordings have no annotations: {some(lacking)}. Add a file beside "
-            f"each, such as {lacking[0].stem}.txt, or a row to the table; an empty file, or a row with the name alone, "
-            "says that there are no events."
+        warnings.warn(
+            f"{len(lacking)} of {len(recordings)} recordings have no annotations, so they count as unknown time, which "
+            f"is neither learnt nor scored: {some(lacking)}.",
+            stacklevel=2,
         )
-    return _examples(found)
+    items = dict(zip(*_examples(found), strict=True))
+    return recordings, [
+        items[recording] if recording in items else Annotation([], reviewed=[]) for recording in recordings
+    ]
 
 
 def _find_recordings(folder: Path) -> list[Path]:

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from ..core import Event, Label, as_events, is_event
 from ..core.tables import read_one_recording
 
@@ -70,6 +72,17 @@ def complement(spans: Iterable[Span], duration: float = math.inf) -> list[Span]:
     """The time from 0 to ``duration`` that no span covers."""
     times = [0.0, *(min(time, duration) for span in _union(spans) for time in span), duration]
     return [(start, end) for start, end in zip(times[::2], times[1::2], strict=True) if start < end]
+
+
+def intersection(first: Iterable[Span], second: Iterable[Span]) -> list[Span]:
+    """The time that both lists of spans cover."""
+    return complement([*complement(first), *complement(second)])
+
+
+def touching(events: Sequence[Any], others: Sequence[Any]) -> np.ndarray:
+    """Marks the events or spans that share some time with any of the others."""
+    (onsets, offsets), (starts, ends) = (np.reshape([each[:2] for each in own], (-1, 2)).T for own in (events, others))
+    return np.sort(starts).searchsorted(offsets) > np.sort(ends).searchsorted(onsets, "right")
 
 
 def background_of(annotation: Annotation, duration: float) -> list[Span]:

@@ -4,8 +4,7 @@ from ._augmentation import Augmentation
 from ._bands import DECIBEL, band_centres
 from ._channel import Channel, Site
 from ._estimator import SUSTAINED_SECONDS, NetworkAED, sustained_classes, usual_steps
-from ._heads import StateHead
-from ._material import usual_durations
+from ._sound_bank import usual_durations
 
 __all__ = [
     "DECIBEL",
@@ -14,7 +13,6 @@ __all__ = [
     "Channel",
     "NetworkAED",
     "Site",
-    "StateHead",
     "band_centres",
     "sustained_classes",
     "usual_durations",

@@ -2,14 +2,17 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
+from scipy.special import expit
 
 from ..base import check_batch
 from ..core import (
     Band,
     Chain,
+    Event,
     Frames,
     Label,
     Processor,
@@ -17,23 +20,22 @@ from ..core import (
     check_number,
     is_label,
     plain_label,
-    spans,
     thread_map,
     threaded,
     timed,
 )
-from ..labels import Annotation, check_detection_targets
-from ..models import USUAL_COST, EventRule, PeakDecoder, check_by_class, setting_for
+from ..events import ProbabilityDecoder
+from ..labels import Annotation, Excerpt, check_detection_targets
+from ..models import USUAL_COST, check_by_class, setting_for
 from ..scoring import EventScorer
 from ._augmentation import Augmentation
 from ._bands import band_centres, focused_centres, gathering_weights
 from ._channel import BandCheck, Channel, Site
-from ._heads import SigmoidHead, StateHead
 from ._inputs import InputScaling, NoiseFloor
-from ._material import Material
 from ._optimiser import LEARNING_RATE, train
 from ._remix import Remixer
-from ._trunk import Architecture, Network
+from ._sound_bank import SiteAudio, SoundBank
+from ._trunk import Architecture, Network, run_networks
 from ._variation import Variation
 
 SUSTAINED_SECONDS = 3.2
@@ -42,7 +44,6 @@ _SUSTAINED_GAP = 64  # frames
 _USUAL_LENGTHS = 8, 60  # frames; other sounds are made about as long as the targets, within these bounds
 _USUAL_CALIBRATION = 0.6, -0.93  # networks that have learnt a few examples are too sure of what they hear
 _LEAST_FOREGROUND = 0.6  # the probability from which a frame counts as such
-_BLOCK_FRAMES = 1024
 _LIVE_STEP = 8  # frames that a stream scores at once, since each call works through its context again
 
 
@@ -115,7 +116,6 @@ class NetworkAED(EventScorer):
     site_: Site
     scaling_: InputScaling
     networks_: list[Network]
-    head_: SigmoidHead | StateHead
 
     def __init__(
         self,
@@ -151,14 +151,16 @@ class NetworkAED(EventScorer):
         y: Any,
         *,
         per_network: Sequence[Sequence[Annotation]] = (),
+        hard_negatives: bool = True,
         starts: Sequence[NetworkAED] = (),
         on_step: Callable[[], Any] | None = None,
     ) -> Self:
         """Train the networks. A label without times counts as an event that lasts its whole recording.
 
-        ``per_network`` has, for each network, the annotations to train on in place of ``y``, so that a part can be held
-        out from it. ``starts`` are earlier fits on the same features, whose networks train on for ``n_steps`` more.
-        ``on_step`` is called for each batch.
+        ``per_network`` has, for each network, the annotations to train on in place of ``y``, which may say less so that
+        a part is held out. With ``hard_negatives``, false alarms in the background are shown more often. ``starts`` are
+        earlier fits on the same features, whose networks train on for ``n_steps`` more. ``on_step`` is called for each
+        batch.
         """
         self._check_parameters()
         recordings = check_batch(self, X, reset=True).recordings
@@ -178,30 +180,33 @@ class NetworkAED(EventScorer):
             for index, frames in enumerate(recordings)
         ]
         centres = band_centres(self.frequency_range, self.n_features_in_)
-        material = Material(recordings, annotations, sounds, centres)
-        self.durations_, self.sustained_ = material.durations, sustained_classes(material.durations, self.sustained)
+        material = list(map(Excerpt, recordings, annotations, strict=True))
+        audio = SiteAudio(material, sounds, centres)
+        bank = SoundBank(material, sounds, audio)
+        self.durations_, self.sustained_ = bank.durations, sustained_classes(bank.durations, self.sustained)
         is_sustained = np.array([label in self.sustained_ for label in sounds])
-        pauses = np.where(is_sustained, _SUSTAINED_GAP, material.pauses(grid.hop_length))
+        pauses = np.where(is_sustained, _SUSTAINED_GAP, bank.pauses(grid.hop_length))
         self.gaps_ = dict(zip(sounds, (pauses * grid.hop_length).tolist(), strict=True))
 
         architecture = (
             starts[0].networks_[0].architecture if starts else _architecture_for(grid.hop_length, len(sounds))
         )
-        self.site_ = material.site
-        self.bands_ = {label: setting_for(label, self.bands or {}, own) for label, own in material.bands().items()}
+        self.site_ = audio.site
+        self.bands_ = {label: setting_for(label, self.bands or {}, own) for label, own in bank.bands().items()}
         focus = focused_centres(centres, self.site_.band, list(self.bands_.values()), architecture.n_bands)
         weights = gathering_weights(centres, focus)
         if starts:  # their networks know their own bands only
             weights = starts[0].scaling_.weights
             focus = centres @ weights
         self.scaling_ = InputScaling(weights, **_SLOW_FLOOR if self.sustained_ else {})
-        self.head_, self.calibration_ = SigmoidHead(), _USUAL_CALIBRATION
+        self.calibration_ = _USUAL_CALIBRATION
         self.n_iter_ = self.n_steps or usual_steps(len(sounds))
 
         frame_length, seed = grid.length / grid.rate, self._seed()
-        settings = (Augmentation().on_site() if material.is_on_site else Augmentation()).for_classes(len(sounds))
+        is_on_site = any(excerpt.annotation and excerpt.is_on_site for excerpt in material)
+        settings = (Augmentation().on_site() if is_on_site else Augmentation()).for_classes(len(sounds))
         n_synthetic = min(settings.n_synthetic, self.n_iter_)  # few steps could not use more
-        settings = replace(settings, n_synthetic=n_synthetic)
+        settings = replace(settings, n_synthetic=n_synthetic, n_searches=settings.n_searches * hard_negatives)
         usual_length = np.clip(np.median(list(self.durations_.values())) / grid.hop_length, *_USUAL_LENGTHS)
         begun = [
             network.with_outputs([*start.durations_, None], [*sounds, None])  # the last is the foreground
@@ -211,7 +216,9 @@ class NetworkAED(EventScorer):
 
         def trained(index: int) -> Network:
             rng = np.random.default_rng([seed, index])
-            own = Material(recordings, per_network[index], sounds, centres) if per_network else material
+            own = bank
+            if per_network:
+                own = SoundBank(list(map(Excerpt, recordings, per_network[index], strict=True)), sounds, audio)
             remixer = Remixer(
                 own,
                 Variation(own, centres, focus, frame_length, usual_length, settings, rng),
@@ -232,51 +239,43 @@ class NetworkAED(EventScorer):
 
     def processor(self, hop_length: float | None) -> Processor:
         """A block processor from log mel bands, ``hop_length`` seconds apart, to a probability per class."""
-        before, after = self.networks_[0].architecture.context
-        if isinstance(self.head_, StateHead):
-            check_number(self.event_cost, "For a model of format 1, event_cost", at_least=0)
-            classes, cost = self.classes_.tolist(), setting_for(None, self.event_cost, None)
-            decoder = self.head_.decoder(classes, self.durations_, timed(hop_length), cost, self.max_delay)
-            return Chain([NoiseFloor(self.scaling_), Sliding(self._outputs, hop_length, before, after), decoder])
-        scores = Sliding(self._probabilities, hop_length, before, after, _LIVE_STEP)
-        return Chain([BandCheck(self.site_, self.bands_), NoiseFloor(self.scaling_), scores])
+        return Chain([BandCheck(self.site_, self.bands_), self._scorer(self.networks_, hop_length)])
 
     def event_processor(self, hop_length: float | None) -> Processor:
         """A block processor from log mel bands to events."""
-        if isinstance(self.head_, StateHead):
-            return super().event_processor(hop_length)
-        check_by_class(self.event_cost, "event_cost", list(self.durations_), at_least=0)
-        rules = {
-            label: EventRule(
-                seconds, self.gaps_[label], setting_for(label, self.event_cost, USUAL_COST), self.bands_[label]
-            )
-            for label, seconds in self.durations_.items()
-        }
-        return Chain(
-            [self.processor(hop_length), PeakDecoder(rules, timed(hop_length), self.max_delay, self.calibration_)]
+        return Chain([self.processor(hop_length), self.decoder().event_processor(hop_length)])
+
+    def decoder(self) -> ProbabilityDecoder:
+        """The last step that turns this model's probabilities into the events of ``predict``."""
+        return ProbabilityDecoder(
+            event_cost=self.event_cost,
+            duration=self.durations_,
+            min_gap=self.gaps_,
+            bands=self.bands_,
+            calibration=self.calibration_,
+            max_delay=self.max_delay,
         )
 
-    def _outputs(self, frames: Frames) -> Frames:
-        """What the head makes of the networks' logits, in blocks that stay in the cache."""
-        architecture = self.networks_[0].architecture
-        inputs, (before, after) = frames.values.reshape(len(frames), 2, architecture.n_bands), architecture.context
-        result = np.empty((len(frames), len(self.networks_[0].weights["output_bias"])), np.float32)
+    def candidates(self, frames: Frames, network: int | None = None) -> list[Event]:
+        """All that the networks, or one of them, detect in a recording at no cost, with uncalibrated scores."""
+        networks = self.networks_ if network is None else [self.networks_[network]]
+        decoder = self.decoder().set_params(event_cost=0, calibration=(1.0, 0.0)).event_processor(self.hop_length_)
+        return Chain([self._scorer(networks, self.hop_length_), decoder]).push(frames, True)
 
-        def score(span: slice) -> None:
-            first = max(0, span.start - before)
-            logits = [network.logits(inputs[first : span.stop + after]) for network in self.networks_]
-            result[span] = self.head_(logits)[span.start - first : span.stop - first]
+    def _scorer(self, networks: list[Network], hop_length: float | None) -> Processor:
+        before, after = networks[0].architecture.context
+        scores = Sliding(partial(self._probabilities, networks), hop_length, before, after, _LIVE_STEP)
+        return Chain([NoiseFloor(self.scaling_), scores])
 
-        thread_map(score, spans(0, len(frames), _BLOCK_FRAMES))
-        return frames.with_values(result, ())
-
-    def _probabilities(self, frames: Frames) -> Frames:
-        outputs, classes = self._outputs(frames).values * ~frames.silent[:, None], tuple(self.classes_.tolist())
+    def _probabilities(self, networks: list[Network], inputs: Frames) -> Frames:
+        """The sigmoid of the networks' mean logit for each sound, with the background's column and the foreground."""
+        outputs = run_networks(networks, inputs.values, _sigmoid_of_mean) * ~inputs.silent[:, None]
+        classes = tuple(self.classes_.tolist())
         sounds, foreground = outputs[:, : len(classes) - 1], outputs[:, len(classes) - 1 :]
         column = classes.index(self.background_)
         values = np.hstack([sounds[:, :column], 1 - sounds.max(axis=1, keepdims=True), sounds[:, column:]])
-        is_foreground = foreground[:, 0] >= _LEAST_FOREGROUND if foreground.shape[1] else None  # format 2 has none
-        return Frames(values, frames.grid, classes, frames.silent, column, foreground=is_foreground)
+        is_foreground = foreground[:, 0] >= _LEAST_FOREGROUND if foreground.shape[1] else None
+        return Frames(values, inputs.grid, classes, inputs.silent, column, foreground=is_foreground)
 
     def _check_parameters(self) -> None:
         check_number(self.n_networks, "n_networks", at_least=1, whole=True)
@@ -292,6 +291,10 @@ class NetworkAED(EventScorer):
 def usual_steps(n_sounds: int) -> int:
     """The training steps for so many classes besides the background."""
     return min(2000, round(420 * n_sounds**0.6))
+
+
+def _sigmoid_of_mean(logits: list[np.ndarray]) -> np.ndarray:
+    return expit(np.add.reduce(logits) / np.float32(len(logits)))
 
 
 def _architecture_for(hop_length: float, n_sounds: int) -> Architecture:

@@ -12,7 +12,7 @@ from ._augmentation import Augmentation
 from ._bands import DECIBEL
 from ._channel import Channel
 from ._inputs import InputScaling, NoiseFloor
-from ._material import Material
+from ._sound_bank import SoundBank
 from ._synthesis import log_uniform
 from ._trunk import Network
 from ._variation import Variation
@@ -37,7 +37,7 @@ class Remixer:
 
     def __init__(
         self,
-        material: Material,
+        bank: SoundBank,
         variation: Variation,
         channel: Channel,
         scaling: InputScaling,
@@ -49,7 +49,7 @@ class Remixer:
         settings: Augmentation,
         rng: np.random.Generator,
     ) -> None:
-        self._material, self._variation, self._scaling = material, variation, scaling
+        self._bank, self._variation, self._scaling = bank, variation, scaling
         self._sustained, self._pauses, self._snr_range, self._settings, self._rng = (
             sustained,
             pauses,
@@ -57,35 +57,40 @@ class Remixer:
             settings,
             rng,
         )
-        self._profiles = material.profiles @ scaling.weights
+        self._profiles = bank.audio.profiles @ scaling.weights
         self._channel = channel
-        self._is_clear = material.site.attenuation @ scaling.weights < _CLEAR
-        self._suspect(np.zeros(len(material.quiet)))
+        self._is_clear = bank.audio.site.attenuation @ scaling.weights < _CLEAR
+        self._suspect(np.zeros(len(bank.quiet)))
         self._shuffled = self._shuffled_batches()
         phases = rng.uniform(0, 2 * np.pi, (2 * _CROP * _CROPS_PER_SLOW_SCENE, len(n_bins))).astype(np.float32)
         self._interference = 2 * np.cos(phases) / np.sqrt(n_bins, dtype=np.float32)
 
     def _suspect(self, suspicion: np.ndarray) -> None:
-        """Show quiet frames of the material more often, the more readily each is taken for a target."""
-        anchors = (self._material.tracks == PRESENT).any(axis=1).astype(float)
-        anchors[self._material.quiet] = suspicion
+        """Show quiet frames of the site more often, the more readily each is taken for a target."""
+        anchors = (self._bank.tracks == PRESENT).any(axis=1).astype(float)
+        anchors[self._bank.quiet] = suspicion
         self._anchors = np.cumsum(anchors)
         self._real_share = self._settings.real_share * (anchors.sum() >= 1)
         self._variation.suspect(suspicion)
 
     def batches(self, network: Network, n_steps: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Inputs and true tracks for a network in training, whose false alarms are shown more often as it goes."""
-        material, settings = self._material, self._settings
-        power = (material.whitened @ self._scaling.weights) * self._profiles[material.sources]
-        inputs = NoiseFloor(self._scaling).inputs(power, np.zeros(len(power), bool))
-        suspicion, n_rounds = np.zeros(len(material.quiet)), settings.n_searches + 1
+        quiet, settings = self._bank.quiet, self._settings
+        suspicion, n_rounds = np.zeros(len(quiet)), settings.n_searches + 1
         for index, n_batches in enumerate(np.diff(np.arange(n_rounds + 1) * n_steps // n_rounds)):
-            if index and n_batches >= _LEAST_ROUND and len(suspicion):
-                logits = np.concatenate([network.logits(inputs[span]) for span in spans(0, len(inputs), 2048)])
-                highest = expit(logits[:, :-1].max(axis=1)[material.quiet])
+            if index and n_batches >= _LEAST_ROUND and len(quiet):
+                highest = expit(self._highest_logits(network)[quiet])
                 suspicion = np.maximum(0.5 * suspicion, highest * (highest > settings.least_suspicion))
                 self._suspect(suspicion)
             yield from itertools.islice(self._shuffled, n_batches)
+
+    def _highest_logits(self, network: Network) -> np.ndarray:
+        """For each frame of the site's audio, the highest logit that the network gives to any class."""
+        audio, floor, highest = self._bank.audio, NoiseFloor(self._scaling), []
+        for span in spans(0, len(audio.whitened), 2048):
+            power = (audio.whitened[span] @ self._scaling.weights) * self._profiles[audio.sources[span]]
+            highest.append(network.logits(floor.inputs(power, np.zeros(len(power), bool)))[:, :-1].max(axis=1))
+        return np.concatenate(highest)
 
     def _shuffled_batches(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """The noise floor runs over whole scenes, which are then cut and shuffled."""
@@ -118,13 +123,13 @@ class Remixer:
 
     def _recorded(self, length: int) -> tuple[np.ndarray, np.ndarray]:
         """Audio around an event or a false alarm, a little changed and under some more noise."""
-        rng, settings, material = self._rng, self._settings, self._material
+        rng, settings, bank = self._rng, self._settings, self._bank
         anchor = self._anchors.searchsorted(rng.random() * self._anchors[-1])
         offsets = (np.arange(length) - rng.integers(length)) * np.exp(rng.uniform(-1, 1) * settings.real_speed)
-        rows = (anchor + offsets.astype(np.int64)) % len(material.whitened)
-        power = material.whitened[rows] @ self._variation.shift(0.75 * settings.pitch)
+        rows = (anchor + offsets.astype(np.int64)) % len(bank.audio.whitened)
+        power = bank.audio.whitened[rows] @ self._variation.shift(0.75 * settings.pitch)
         power += self._variation.noise(length) * np.float32(np.exp(DECIBEL * rng.uniform(*settings.real_noise)))
-        return power * self._profile(material.sources[anchor]), material.tracks[rows]
+        return power * self._profile(bank.audio.sources[anchor]), bank.tracks[rows]
 
     def _backdrop(self, length: int) -> tuple[np.ndarray, np.ndarray]:
         power = self._variation.noise(length) * self._profile(self._rng.integers(max(1, len(self._profiles))))

@@ -11,11 +11,13 @@ from typing import Any
 
 import numpy as np
 
+from ..core import spans, thread_map
 from ._layers import convolve, convolve_gradient
 lazy from ._filters import LANES, POOL, filter_and_pool, filter_gradient
 
 Weights = dict[str, np.ndarray]
 HIDDEN_MATRICES = ("filters", "projection", "layers")
+_BLOCK_FRAMES = 1024
 
 
 @dataclass(frozen=True)
@@ -182,3 +184,19 @@ class Network:
             convolve((hidden[-1] @ layer).reshape(n_rows, 3, shape.width), shifts, bias, added[-1])
             hidden.append(hidden[-1] + added[-1])
         return hidden[-1] @ weights["output"] + weights["output_bias"], pooled, won, hidden, added
+
+
+def run_networks(
+    networks: list[Network], inputs: np.ndarray, combine: Callable[[list[np.ndarray]], np.ndarray]
+) -> np.ndarray:
+    """What ``combine`` makes of all the networks' logits for each row of inputs, in blocks that stay in the cache."""
+    before, after = networks[0].architecture.context
+    result = np.empty((len(inputs), len(networks[0].weights["output_bias"])), np.float32)
+
+    def score(span: slice) -> None:
+        first = max(0, span.start - before)
+        logits = [network.logits(inputs[first : span.stop + after]) for network in networks]
+        result[span] = combine(logits)[span.start - first : span.stop - first]
+
+    thread_map(score, spans(0, len(inputs), _BLOCK_FRAMES))
+    return result

@@ -4,7 +4,7 @@ import numpy as np
 
 from ._augmentation import Augmentation
 from ._bands import DECIBEL, gathering_weights
-from ._material import Material, without_noise
+from ._sound_bank import SoundBank, without_noise
 from ._synthesis import Synthesiser, log_uniform
 
 _PITCH_STEPS, _MOST_SEMITONES = 2, 8  # shifts are tabulated in quarter tones
@@ -24,7 +24,7 @@ class Variation:
 
     def __init__(
         self,
-        material: Material,
+        bank: SoundBank,
         centres: np.ndarray,
         focus: np.ndarray,
         frame_length: float,
@@ -32,19 +32,19 @@ class Variation:
         settings: Augmentation,
         rng: np.random.Generator,
     ) -> None:
-        self._material, self._settings, self._rng = material, settings, rng
+        self._bank, self._settings, self._rng = bank, settings, rng
         steps = np.arange(-_MOST_SEMITONES * _PITCH_STEPS, _MOST_SEMITONES * _PITCH_STEPS + 1) / _PITCH_STEPS
         self._shifts = [gathering_weights(centres, focus * 2 ** (-semitones / 12)) for semitones in steps]
         curves = np.cos(np.pi * _COLOUR_ORDERS * np.arange(len(focus)) / len(focus)) / _COLOUR_ORDERS**0.8
         self._colours = (DECIBEL * rng.normal(size=(_N_COLOURS, len(curves))) @ curves).astype(np.float32)
-        self._odds = [np.cumsum([example.weight for example in examples]) for examples in material.examples]
+        self._odds = [np.cumsum([example.weight for example in examples]) for examples in bank.examples]
 
         synthesiser = Synthesiser(centres, focus, frame_length, rng)
         self._synthetic = [synthesiser.sound(usual_length) for _ in range(settings.n_synthetic)]
-        self._synthetic_share = max(0.0, 1 - len(material.quiet) / settings.enough_background)
+        self._synthetic_share = max(0.0, 1 - len(bank.quiet) / settings.enough_background)
         self._sites = [synthesiser.site(_SITE_FRAMES) for _ in range(_N_SITES if self._synthetic_share else 0)]
         self._usual_length = usual_length
-        losses = material.site.attenuation, material.site.colour
+        losses = bank.audio.site.attenuation, bank.audio.site.colour
         self._losses = np.array([DECIBEL * np.interp(focus, centres, each) for each in losses], np.float32)
 
     def suspect(self, suspicion: np.ndarray) -> None:
@@ -63,11 +63,11 @@ class Variation:
 
     def noise(self, length: int) -> np.ndarray:
         """Cross-faded pieces of whitened background."""
-        rng, settings, material = self._rng, self._settings, self._material
+        rng, settings, bank = self._rng, self._settings, self._bank
         power, colour = np.zeros((length, self._colours.shape[1]), np.float32), rng.uniform(0, settings.noise_colour)
         position, frames = (
             -settings.fade_length,
-            material.calm if rng.random() < settings.calm_share else material.quiet,
+            bank.calm if rng.random() < settings.calm_share else bank.quiet,
         )
         while position < length:
             size, fade = int(rng.integers(*settings.piece_length)), int(rng.integers(5, settings.fade_length))
@@ -113,9 +113,9 @@ class Variation:
 
     def _example(self, code: int) -> Sound:
         odds, longest = self._odds[code], self._settings.longest_example
-        example = self._material.examples[code][odds.searchsorted(self._rng.random() * odds[-1])]
+        example = self._bank.examples[code][odds.searchsorted(self._rng.random() * odds[-1])]
         start = self._rng.integers(len(example.power) - longest) if len(example.power) > longest else 0
-        power, rows = self._varied(example.power[start : start + longest], example.is_clip)
+        power, rows = self._varied(example.power[start : start + longest], not example.is_on_site)
         return power, example.present[start + rows]
 
     def _varied(self, power: np.ndarray, is_foreign: bool) -> tuple[np.ndarray, np.ndarray]:
@@ -139,25 +139,25 @@ class Variation:
         return np.exp(np.float32(DECIBEL * self._rng.normal(0, self._settings.swell)) * np.sin(phases))
 
     def _background(self, frames: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-        """Whitened power at these offsets from a random one of the material's ``frames``."""
+        """Whitened power at these offsets from a random one of the site's ``frames``."""
         rng = self._rng
         if rng.random() < self._synthetic_share:
             return self._sites[rng.integers(_N_SITES)].take(rng.integers(_SITE_FRAMES) + offsets, axis=0, mode="wrap")
-        return self._material.whitened[frames[(rng.integers(len(frames)) + offsets) % len(frames)]]
+        return self._bank.audio.whitened[frames[(rng.integers(len(frames)) + offsets) % len(frames)]]
 
     def _lifted_background(self, usual_length: float, suspicion: np.ndarray) -> list[np.ndarray]:
         """Stretches of background without their noise, above all those in which something is heard or was suspected."""
-        material, rng = self._material, self._rng
+        bank, rng = self._bank, self._rng
         candidates = np.union1d(rng.integers(len(suspicion), size=_N_CANDIDATES), np.flatnonzero(suspicion))
-        around = material.quiet[(candidates[:, None] + (-1, 0, 1)) % len(suspicion)]
-        salience = np.log(np.maximum(material.whitened[around].mean(axis=1).max(axis=1) / _NOISE_PEAK, 1)) + 0.05
+        around = bank.quiet[(candidates[:, None] + (-1, 0, 1)) % len(suspicion)]
+        salience = np.log(np.maximum(bank.audio.whitened[around].mean(axis=1).max(axis=1) / _NOISE_PEAK, 1)) + 0.05
         odds = salience / salience.sum() + suspicion[candidates] / (5 * usual_length)  # five false alarms weigh as much
         stretches = []
         for middle in rng.choice(candidates, self._settings.n_recorded, p=odds / odds.sum()):
             reach = int(usual_length * log_uniform(rng, 0.3, 1.25))
-            rows = material.quiet[np.arange(middle - reach, middle + reach + 1) % len(suspicion)]
+            rows = bank.quiet[np.arange(middle - reach, middle + reach + 1) % len(suspicion)]
             stretches.append(
-                without_noise(material.whitened[rows], 1) * material.profiles[material.sources[rows[reach]]]
+                without_noise(bank.audio.whitened[rows], 1) * bank.audio.profiles[bank.audio.sources[rows[reach]]]
             )
         return stretches
 

@@ -5,6 +5,6 @@ A model is saved in two steps, and loaded by their inverses: ``_packing`` turns 
 earlier format to that of the next.
 """
 
-from ._files import load_model, save_model
+from ._files import load_for_prediction, load_model, private_file_of, save_model
 
-__all__ = ["load_model", "save_model"]
+__all__ = ["load_for_prediction", "load_model", "private_file_of", "save_model"]

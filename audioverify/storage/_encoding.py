@@ -8,7 +8,6 @@ import json
 import math
 from pathlib import Path
 from typing import Any
-from zipfile import ZipFile
 
 import numpy as np
 from numpy.lib.format import descr_to_dtype, dtype_to_descr
@@ -19,8 +18,8 @@ from ._plain import COLLECTIONS, SCALARS, Instance, Named, object_array
 _DATA, _ARRAYS = "model.json", "arrays.bin"
 
 
-def write(data: Any, members: ZipFile) -> None:
-    """Add plain data to an archive."""
+def members_for(data: Any) -> dict[str, Any]:
+    """The content of the members of an archive that hold plain data, by their names."""
     arrays = io.BytesIO()
 
     def encode(value: Any) -> Any:
@@ -31,12 +30,11 @@ def write(data: Any, members: ZipFile) -> None:
         kind, *parts = _take_apart(value, arrays)
         return {kind: encode(parts)}
 
-    members.writestr(_DATA, json.dumps(encode(data), separators=(",", ":")))
-    members.writestr(_ARRAYS, arrays.getbuffer())
+    return {_DATA: json.dumps(encode(data), separators=(",", ":")), _ARRAYS: arrays.getbuffer()}
 
 
 def read(archive: Archive) -> Any:
-    """The plain data that :func:`write` was given."""
+    """The plain data that :func:`members_for` was given."""
     arrays = io.BytesIO(archive.read(_ARRAYS))
 
     def decode(node: dict[str, Any]) -> Any:

@@ -33,6 +33,8 @@ class Entry:
         Attributes that are stored as None, each with the function that makes it from the rest of the object.
     categorical : str
         Attributes that only categorical features fill. They are not stored, and a fitted object must have them as None.
+    private : str
+        Attributes that hold the user's audio. They go into the private file, and are None after loading without it.
     check : callable, optional
         Raises an error for a loaded object that would not be safe to use.
     """
@@ -43,6 +45,7 @@ class Entry:
     renamed: Mapping[str, str] = field(default_factory=dict)
     derived: Mapping[str, Callable[[Any], Any]] = field(default_factory=dict)
     categorical: str = ""
+    private: str = ""
     check: Callable[[Any], None] | None = None
 
     @functools.cached_property
@@ -105,11 +108,12 @@ class Record(Entry):
 
 @dataclass(frozen=True)
 class Recipe:
-    """A class of another library, with a function that gives an object's state and one that builds it from that."""
+    """A class with a function that gives an object's state, and one that builds the object from that."""
 
     home: str
     state_of: Callable[[Any], dict[str, Any]]
     build: Callable[[dict[str, Any]], Any]
+    private: str = ""
 
     @property
     def kind(self) -> Any:

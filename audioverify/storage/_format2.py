@@ -57,15 +57,38 @@ def _upgrade(old: Instance) -> Instance:
         case "sklearn.ensemble.HistGradientBoostingClassifier" | "sklearn.ensemble.HistGradientBoostingRegressor":
             names = {"_predictors": "trees", "_bin_mapper": "bins", "_baseline_prediction": "baseline"}
             state = {names.get(name, name): value for name, value in state.items()}
-        case "audioverify.NetworkAED" if "networks_" in state and "site_" not in state:  # it assumed a full pass band
+        case "audioverify.NetworkAED" if "networks_" in state and state["head_"].name == "audioverify.StateHead":
+            return Instance("audioverify.Format1Network", {"site_": None} | state)
+        case "audioverify.NetworkAED" if "networks_" in state:  # it assumed a full pass band
             n_bands = min(state["n_features_in_"], MOST_FEATURES)
             low, high = np.log1p(np.divide(state["frequency_range"], 700))
             mels = np.linspace(low, high, n_bands + 2)[1:-1]
             site = {"centres": 700 * np.expm1(mels), "attenuation": np.zeros(n_bands), "colour": np.zeros(n_bands)}
             state["site_"] = Instance("audioverify.Site", site)
+            del state["head_"]
         case "audioverify.EventDetector" if "pipeline_" in state:
             state["alarm_rates_"] = _alarm_rates(state["operating_points_"], state["held_out_hours_"])
+            _, features = state["pipeline_"].state["steps"][0]
+            state["material_"] = [_excerpt(part.state, features.state) for part in state.pop("memory_")] or None
     return Instance(old.name, state)
+
+
+def _excerpt(part: dict[str, Any], features: dict[str, Any]) -> Instance:
+    """What a detector remembered of one recording: stretches of its bands, end to end from time 0."""
+    rate, annotation = features["sample_rate_"], part["annotation"].state
+    hop, length = (int(features[name] * rate + 0.5) for name in ("hop_length_", "frame_length"))
+    events = [event.state for event in annotation["events"]]
+    state = {
+        "bands": part["values"],
+        "silent": np.zeros(len(part["values"]), bool),
+        "grid": [rate, hop, length],
+        "events": [[event["onset"], event["offset"], event["label"], event.get("band"), None] for event in events],
+        "reviewed": np.array(annotation["reviewed"]),
+        "typical": np.array(annotation["reviewed"] if part["is_typical"] else []),
+        "kept_power": 1.0,
+        "fingerprint": part["key"],
+    }
+    return Instance("audioverify.Excerpt", state)
 
 
 def _alarm_rates(points: list[Instance], hours: float) -> np.ndarray:

@@ -8,7 +8,7 @@ import soundfile
 from sklearn.base import clone
 from sklearn.model_selection import KFold, cross_val_score
 
-from audioverify import Event, EventDetector, EventStream, datasets, load_model, metrics
+from audioverify import Event, EventDetector, EventStream, NetworkAED, datasets, load_model, metrics
 
 RATE = 16_000
 SCENE, TRUTH = datasets.make_soundscape(["glass"], snr=5, random_state=1)
@@ -220,9 +220,23 @@ def test_parameters_of_decoding_act_on_a_fitted_detector(detector):
     assert moved.set_params(event_cost=3).set_params(false_alarms_per_hour=None).pipeline_[-1].event_cost == 3
 
 
+def test_parameters_of_reading_act_on_a_fitted_detector(detector):
+    moved, expected = pickle.loads(pickle.dumps(detector)), detector.predict([SCENE])[0]
+    stereo = np.column_stack([np.zeros(len(SCENE[0])), SCENE[0]])
+    assert moved.set_params(input_rate=RATE, channels=1).predict([stereo])[0] == expected
+    assert moved.set_params(channels=0).predict([stereo])[0] == []
+    assert [step.n_jobs for step in moved.set_params(n_jobs=1).pipeline_[:2]] == [1, 1]
+    with pytest.raises(ValueError, match="input_rate"):
+        moved.set_params(channels=1, input_rate=-1)
+    assert moved.pipeline_[0].channels == 0
+
+
 def test_a_detector_of_format_1_refuses_costs_by_class_and_goes_on_working():
     old = load_model(Path(__file__).parents[1] / "files/stored/format1/event_detector.model")
     before = old.predict([SCENE])[0]
     with pytest.raises(ValueError, match="format 1 takes one event_cost"):
         old.set_params(event_cost={"knock": 3})
+    with pytest.raises(ValueError, match="cannot go on"):
+        old.set_params(warm_start=True).fit([SCENE], [TRUTH])
     assert old.predict([SCENE])[0] == before
+    assert type(clone(old.pipeline_)[1]) is NetworkAED

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from audioverify import Annotation, EventDetector, Frames, datasets
-from audioverify.detection.fitting import Lesson, hold_out
+from audioverify.detection.fitting import hold_out
 from audioverify.detection.fitting._held_out import runs_of_background
-from audioverify.labels import background_of
+from audioverify.labels import Excerpt, background_of
 
 RATE = 16_000
 
@@ -25,14 +25,14 @@ def test_five_good_marks_get_a_good_estimate():
 
 
 def test_no_network_learns_what_it_is_measured_on():
-    rng, frames = np.random.default_rng(0), Frames.from_hop(np.zeros((10_000, 4)), 0.01)
-    lessons = [Lesson(frames, Annotation([(at, at + 1, "a") for at in range(2, 80, 10)], [(0, 100)]))]
-    held_out = hold_out(lessons, lambda *_: rng.normal(size=1000))
+    marks = Annotation([(at, at + 1, "a") for at in range(2, 80, 10)], [(0, 100)])
+    material = [Excerpt(Frames.from_hop(np.zeros((10_000, 4)), 0.01), marks, typical=[(0, 100)])]
+    held_out = hold_out(material)
     (spans,), folds = held_out.background, [events for (events,) in held_out.events]
     assert [len(fold) for fold in folds] == [2] * 4
-    assert set().union(*folds) == set(lessons[0].annotation)
-    for (learnt,), lacked in zip(held_out.training_annotations(lessons), folds, strict=True):
-        assert set(learnt) == set(lessons[0].annotation) - set(lacked)
+    assert set().union(*folds) == set(marks)
+    for (learnt,), lacked in zip(held_out.per_network(material), folds, strict=True):
+        assert set(learnt) == set(marks) - set(lacked)
         for start, end in [*background_of(learnt, 100), *(event[:2] for event in learnt)]:
             assert all(min(end, span[1]) - max(start, span[0]) < 1e-9 for span in [*spans, *lacked])
 

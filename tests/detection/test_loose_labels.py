@@ -1,19 +1,91 @@
-"""Labels as people leave them: without times, unfinished, and corrected later."""
+"""Labels as people leave them: without times, and unfinished."""
 
 import numpy as np
 import pytest
+import soundfile
 
-from audioverify import Annotation, EventDetector, cut_event, datasets, load_model, metrics, save_model
-from audioverify.detection.fitting import _reading, mel_transformer
+from audioverify import Annotation, EventDetector, datasets, load_folder, metrics, read_audio, write_events
 
 RATE = 16_000
-ROOMS = [datasets.make_background(8, random_state=seed) for seed in range(4)]
 
 
 def f_score(detector, kinds, others=()):
     recording, truth = datasets.make_soundscape([*kinds, *others], random_state=99)
     wanted = [event for event in truth if event.label in kinds]
     return metrics.event_scores([wanted], detector.predict([recording]), iou=0.3).f_score
+
+
+@pytest.fixture(scope="module")
+def office(data):
+    """The twenty real sounds of a class."""
+    return lambda kind: [
+        read_audio(path, sample_rate=RATE) for path in sorted(data.glob(f"corpus/office/{kind}/*.flac"))
+    ]
+
+
+@pytest.fixture(scope="module")
+def over_rain(data):
+    """Sounds one after another at 10 dB, with the truth."""
+    rain = [read_audio(path, sample_rate=RATE)[0] for path in sorted(data.glob("corpus/esc10/rain/1-*.ogg"))]
+    noise = np.concatenate([wave / wave.std() for wave in rain]) / 200
+
+    def scene(sounds, labels, seed=0, gap=(2, 4), noise=noise):
+        rng, parts, truth, at = np.random.default_rng(seed), [], [], 0
+        for (wave, _), label in zip(sounds, labels, strict=True):
+            at += (pause := round(rng.uniform(*gap) * RATE))
+            parts += [np.zeros(pause), wave / wave.std() / 200 * 10**0.5]
+            truth.append((at / RATE, (at := at + len(wave)) / RATE, label))
+        wave = np.concatenate([*parts, np.zeros(round(gap[1] * RATE))])
+        return (wave + np.resize(np.roll(noise, rng.integers(len(noise))), len(wave)), RATE), truth
+
+    return scene
+
+
+def test_laughs_after_the_marked_coughs_are_neither_examples_nor_detected(office, over_rain):
+    coughs, laughs = office("cough"), office("laughter")
+    recording, truth = over_rain(coughs[:10] + 3 * laughs[:13], ["cough"] * 10 + ["laugh"] * 39)
+    detector = EventDetector(n_steps=200).fit([recording], [truth[:10]])
+    assert [event[:3] for event in detector.annotations_[0]] == truth[:10]
+    assert len(detector.predict([over_rain(laughs[13:], ["laugh"] * 7, seed=1)[0]])[0]) <= 2
+
+
+def test_coughs_before_the_marked_ones_are_unknown_and_no_examples(office, over_rain):
+    coughs = office("cough")
+    recording, truth = over_rain(4 * coughs[:12], ["cough"] * 48)
+    with pytest.warns(UserWarning, match=r"marking of 'cough' seems incomplete, above all in X\[0\]"):
+        detector = EventDetector(n_steps=160).fit([recording], [truth[-8:]])
+    assert [event[:3] for event in detector.annotations_[0]] == truth[-8:]
+    later, wanted = over_rain(4 * coughs[12:], ["cough"] * 32, seed=1)
+    assert metrics.event_scores([wanted], detector.predict([later]), iou=0.3).recall >= 30 / 32
+
+
+@pytest.mark.filterwarnings("ignore:Few held-out")
+@pytest.mark.parametrize("marked", [slice(5), slice(None, None, 5)], ids=["the first", "every fifth"])
+def test_unmarked_events_are_unknown_wherever_they_lie(marked):
+    recording, truth = datasets.make_soundscape(["cough"], n_events=30)
+    with pytest.warns(UserWarning, match="seems incomplete"):
+        [learnt] = EventDetector(n_steps=50).fit([recording], [truth[marked]]).annotations_
+    assert learnt.events == truth[marked]
+    for onset, offset, *_ in set(truth) - set(truth[marked]):
+        assert any(start < (onset + offset) / 2 < end for start, end in learnt.unreviewed())
+
+
+def test_reviewed_spans_are_exact_and_need_no_warning():
+    recording, truth = datasets.make_soundscape(["cough"], n_events=25)
+    detector = EventDetector(n_steps=90).fit([recording], [Annotation(truth[:5], reviewed=[(0, truth[5].onset)])])
+    assert metrics.event_scores([truth], detector.predict([recording]), iou=0.3).f_score > 0.95
+
+
+@pytest.mark.filterwarnings("ignore:Few held-out")
+def test_recordings_without_an_annotation_file_are_unknown_time(tmp_path):
+    for night in range(3):
+        recording, truth = datasets.make_soundscape(["cough"], random_state=night)
+        soundfile.write(tmp_path / f"{night}.wav", *recording)
+    write_events(truth, tmp_path / "2.txt")
+    with pytest.warns(UserWarning, match="2 of 3 recordings have no annotations, so they count as unknown time"):
+        X, y = load_folder(tmp_path)
+    learnt = EventDetector(n_steps=1).fit(X, y).annotations_
+    assert [(len(own), bool(own.reviewed)) for own in learnt] == [(0, False), (0, False), (len(truth), True)]
 
 
 def test_the_sound_is_found_among_others_in_clips_with_a_label_or_a_set():
@@ -37,105 +109,44 @@ def test_the_sound_is_found_among_others_in_clips_with_a_label_or_a_set():
     assert f_score(detector, ["cough", "knock"], ["rattle", "glass"]) >= 0.9
 
 
-@pytest.fixture(scope="module")
-def night():
-    return datasets.make_soundscape(["cough"], n_events=25)
-
-
-def test_marking_that_stopped_early_is_noticed(night):
-    recording, truth = night
-    with pytest.warns(UserWarning, match=r"marking of X\[0\] seems to have stopped early"):
-        detector = EventDetector(n_steps=110).fit([recording], [truth[:5]])
-    assert metrics.event_scores([truth], detector.predict([recording]), iou=0.3).f_score > 0.95
-    assert metrics.event_scores([truth], [detector.annotations_[0].events], iou=0.3).f_score > 0.9
-
-
-def test_reviewed_spans_are_exact_and_need_no_warning(night):
-    recording, truth = night
-    detector = EventDetector(n_steps=90).fit([recording], [Annotation(truth[:5], reviewed=[(0, truth[5].onset)])])
-    assert metrics.event_scores([truth], detector.predict([recording]), iou=0.3).f_score > 0.95
-
-
-def test_an_empty_rest_is_background_and_only_some_of_a_long_one_is_analysed(monkeypatch):
-    monkeypatch.setattr(_reading, "_MOST_FRAMES", 2500)
-    (head, _), truth = datasets.make_soundscape(["cough"])
-    room = datasets.make_background(60)[0]
-    shifted = [(onset + 60, offset + 60, label) for onset, offset, label, _ in truth]
-    detector = EventDetector(n_steps=90).fit([(np.concatenate([room, head, *[room] * 5]), RATE)], [shifted])
-    assert detector.annotations_[0].unreviewed(300) == []
-    assert 15 < 3600 * detector.held_out_hours_ < 30
-    assert f_score(detector, ["cough"]) == 1
-
-
-def test_a_warm_start_learns_from_false_alarms_alone_and_forgets_nothing(tmp_path):
-    def high_alarms(seed):
-        """Alarms a little above the taught ones, which count as another sound."""
-        sounds = [(datasets.make_sound("alarm", random_state=seed + k)[0], 18_000) for k in range(10)]
-        return datasets.make_scenes(sounds, ["other"] * 10, ROOMS, snrs=[15], random_state=seed)[0][0]
-
-    save_model(EventDetector(n_steps=300).fit(*datasets.make_clips(["alarm", "knock"])), tmp_path / "first.model")
-    detector, heard, unheard = load_model(tmp_path / "first.model"), high_alarms(100), high_alarms(200)
-    alarms, before = detector.predict([heard, unheard])
-    clips = [cut_event(heard, event, margin=0.25) for event in alarms]
-    detector.set_params(warm_start=True).fit(clips, ["background"] * len(clips))
-    assert len(detector.predict([unheard])[0]) <= len(before) / 2 > 2
-    assert f_score(detector, ["alarm", "knock"]) >= 0.9
-
-    detector.fit(*datasets.make_clips(["glass"]))
-    assert f_score(detector, ["alarm", "knock", "glass"]) >= 0.9
+@pytest.mark.filterwarnings("ignore:Few held-out")
+def test_one_cough_is_found_in_each_minute_of_other_sounds(office, over_rain):
+    kinds = ["doorslam", "drawer", "keyboard", "keys", "knock", "laughter", "pageturn", "phone", "speech"]
+    others, rng, X, truth = [sound for kind in kinds for sound in office(kind)], np.random.default_rng(0), [], []
+    for seed, cough in enumerate([*office("cough"), *[None] * 10]):
+        sounds, labels = [others[index] for index in rng.choice(len(others), 12, replace=False)], ["other"] * 12
+        if cough:
+            sounds[seed % 12], labels[seed % 12] = cough, "cough"
+        recording, events = over_rain(sounds, labels, seed)
+        X, truth = [*X, recording], [*truth, [event for event in events if event[2] == "cough"]]
+    found = EventDetector(n_steps=100).fit(X, ["cough"] * 20 + ["background"] * 10).annotations_[:20]
+    scores = metrics.event_scores(truth[:20], [own.events for own in found], iou=0.5)
+    assert scores.recall >= 0.8
+    assert scores.precision >= 0.6
 
 
 @pytest.mark.filterwarnings("ignore:Few held-out")
-def test_a_model_keeps_background_only_when_it_is_to_go_on(glass_clips):
-    cold, warm = (EventDetector(n_steps=4, warm_start=flag).fit(*glass_clips) for flag in (False, True))
-    assert [len(model.memory_) for model in (cold, warm)] == [6, 12]
-    assert len(warm.fit(*glass_clips).memory_) == 12  # what is given again is not remembered twice
+@pytest.mark.parametrize("seconds", [3.1, 3.3])
+@pytest.mark.parametrize("site", ["esc10/rain/1-17367-A-10.ogg", "babble/a.flac"], ids=["rain", "babble"])
+def test_the_length_of_a_cough_does_not_depend_on_that_of_its_clip(data, office, site, seconds):
+    noise = read_audio(data / "corpus" / site, sample_rate=RATE)[0]
+    noise, coughs = noise / noise.std() / 200, [cough for cough in office("cough") if len(cough[0]) < 1.5 * RATE]
+    X, rng = [], np.random.default_rng(0)
+    for wave, _ in coughs:
+        clip = np.roll(noise, rng.integers(len(noise)))[: round(seconds * RATE)]
+        clip[RATE : RATE + len(wave)] += wave / wave.std() / 200 * 10**0.5
+        X.append((clip, RATE))
+    detector = EventDetector(n_steps=1).fit([*X, (noise, RATE)], ["cough"] * len(X) + ["background"])
+    true_length = np.median([len(wave) for wave, _ in coughs]) / RATE
+    assert detector.pipeline_[1].durations_["cough"] == pytest.approx(true_length, rel=0.3)
 
 
 @pytest.mark.filterwarnings("ignore:Few held-out")
-def test_a_warm_start_knows_the_background_by_its_word_and_takes_new_settings(glass_clips):
-    clips, labels = glass_clips
-    detector = EventDetector(n_steps=1, warm_start=True).fit(clips, [int(label == "glass") for label in labels])
-    detector.set_params(input_rate=RATE).fit([ROOMS[0][0]], ["Background"])
-    assert (detector.classes_.tolist(), detector.background_) == ([0, 1], 0)
-    assert detector.predict([np.zeros(RATE)])[0] == []
-    with pytest.raises(ValueError, match="several names for the background"):
-        detector.fit(clips[:2], [[(0, 0.1, "background")], 0])
-    with pytest.raises(ValueError, match="class 2 has only digital silence"):
-        detector.fit([np.zeros(RATE)], [2])
-
-
-@pytest.mark.filterwarnings("ignore:Few held-out")
-def test_a_warm_start_may_add_a_sustained_class_and_correct_one_away():
-    scene, truth = datasets.make_soundscape(["glass"])
-    hums = [(np.sin(np.arange(6 * RATE) * pitch), RATE) for pitch in (0.10, 0.11)]
-    detector = EventDetector(n_steps=1, warm_start=True).fit([scene], [truth]).fit(hums, ["hum"] * 2)
-    assert detector.pipeline_[1].sustained_ == ["hum"]
-    detector.fit(hums, ["background"] * 2)
-    assert (list(detector.bands_), detector.pipeline_[1].sustained_) == (["glass"], [])
-
-
-@pytest.mark.filterwarnings("ignore:Few held-out", "ignore:Each of the classes")
-def test_a_corrected_table_replaces_the_old_one_of_a_long_recording(monkeypatch):
-    monkeypatch.setattr(_reading, "_MOST_FRAMES", 2000)
-    room = np.random.default_rng(0).normal(size=(20 * RATE, 2)), RATE
-    right, wrong = [(1, 1.03, "tick"), (19, 19.03, "tick")], [(8.5, 8.53, "tock")]
-    detector = EventDetector(n_steps=1, warm_start=True, channels=1).fit([room], [right + wrong])
-    assert detector.fit([room], [right]).classes_.tolist() == ["background", "tick"]
-
-
-def test_of_very_many_events_a_sample_is_analysed_whole_and_in_true_time(monkeypatch):
-    monkeypatch.setattr(_reading, "_MOST_FRAMES", 2000)
-    audio = _reading.TrainingAudio([(np.random.default_rng(0).normal(size=60 * RATE), RATE)], RATE, None)
-    marks = Annotation([(k / 3, k / 3 + 0.1, "tick") for k in range(180)] + [(40.5, 40.6, "rare")], [(0, 60)])
-    (excerpt,) = audio.analyse(mel_transformer(RATE, 0.002, None).fit(ROOMS[:1]), [marks])
-    kept = excerpt.inward(marks)
-    assert excerpt.frames.duration < 30
-    assert {event.label for event in kept} == {"tick", "rare"}
-    assert [event.offset - event.onset for event in kept] == pytest.approx([0.1] * len(kept))
-    spans = excerpt.outward_spans(kept.reviewed)
-    inside = [event for event in marks if any(start <= event.onset < end for start, end in spans)]
-    assert sorted(excerpt.outward(*event[:2])[0] for event in kept) == pytest.approx(sorted(e.onset for e in inside))
+def test_wind_in_tagged_recordings_does_not_lower_the_rate():
+    X = [datasets.make_soundscape(["alarm"], n_events=1, snr=0, random_state=seed)[0][0] for seed in range(4)]
+    X = [(wave + np.sin(np.arange(len(wave)) / 200), RATE) for wave in X]
+    detector = EventDetector(n_steps=1).fit([*X, datasets.make_background(9)], ["alarm"] * 4 + ["background"])
+    assert detector.pipeline_[0].sample_rate_ == RATE
 
 
 @pytest.mark.filterwarnings("ignore:Few held-out", "ignore:Each of the classes")

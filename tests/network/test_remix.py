@@ -8,13 +8,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from audioverify import Annotation, Frames
-from audioverify.labels import PRESENT, UNKNOWN
+from audioverify.labels import PRESENT, UNKNOWN, Excerpt
 from audioverify.network._augmentation import Augmentation
 from audioverify.network._bands import band_centres, gathering_weights
 from audioverify.network._channel import Channel, Site
 from audioverify.network._inputs import InputScaling
-from audioverify.network._material import Material
 from audioverify.network._remix import Remixer
+from audioverify.network._sound_bank import SiteAudio, SoundBank
 from audioverify.network._variation import Variation
 
 CENTRES = band_centres((50, 8000), 96)
@@ -28,7 +28,8 @@ def material(reviewed=((0, 12),)):
     power = np.random.default_rng(0).gamma(20, 1 / 20, (1200, 96))
     power[100:140, [40, 80]] = power[300:340, [50, 80]] = power[900:940, [20, 21]] = 1e6
     marks = Annotation([(1, 1.4, "note"), (3, 3.4, "note")], reviewed)
-    return Material([Frames.from_hop(np.log(power), 0.01)], [marks], ["note"], CENTRES)
+    excerpts = [Excerpt(Frames.from_hop(np.log(power), 0.01), marks)]
+    return SoundBank(excerpts, ["note"], SiteAudio(excerpts, ["note"], CENTRES))
 
 
 def variation(settings, source, seed=0):

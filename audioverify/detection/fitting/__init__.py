@@ -1,41 +1,33 @@
-"""How ``EventDetector`` gets from recordings and labels of any form to trained networks and an operating point."""
+"""The stages of ``EventDetector.fit``, from recordings and labels of any form to an operating point."""
 
-from ._hearing import common_rate, inaudible_classes, rate_for_low_calls, warn_without_background
-from ._held_out import N_NETWORKS, hold_out, measure
-from ._lessons import Lesson, heard_again, make_lessons, revise, settled
-from ._memory import Memento, remember
+from ._features import hop_for, mel_transformer, meter_for, reader_for, slowness, timed_annotations
+from ._held_out import N_NETWORKS, hold_out, measure, with_copies_grouped
 from ._operating import OperatingPoint, alarm_rates, calibrate, cost_within, operating_points, point_at, thresholds_for
-from ._reading import TrainingAudio
-from ._scale import hop_for, mel_transformer, slowness
-from ._search import locate
-from ._warnings import warn
+from ._reading import Reader, read_material
+from ._tags import locate, with_repeats
+from ._unmarked import doubt_unmarked
 
 __all__ = [
     "N_NETWORKS",
-    "Lesson",
-    "Memento",
     "OperatingPoint",
-    "TrainingAudio",
+    "Reader",
     "alarm_rates",
     "calibrate",
-    "common_rate",
     "cost_within",
-    "heard_again",
+    "doubt_unmarked",
     "hold_out",
     "hop_for",
-    "inaudible_classes",
     "locate",
-    "make_lessons",
     "measure",
     "mel_transformer",
+    "meter_for",
     "operating_points",
     "point_at",
-    "rate_for_low_calls",
-    "remember",
-    "revise",
-    "settled",
+    "read_material",
+    "reader_for",
     "slowness",
     "thresholds_for",
-    "warn",
-    "warn_without_background",
+    "timed_annotations",
+    "with_copies_grouped",
+    "with_repeats",
 ]

@@ -8,9 +8,9 @@ import numpy as np
 from scipy.special import betaincinv, gammaincinv, logit, ndtr
 from sklearn.linear_model import LogisticRegression
 
+from ...core import warn
 from ...models import USUAL_COST
 from ._held_out import Trial
-from ._warnings import warn
 
 COSTS = USUAL_COST * 2 ** np.arange(-4, 4.1, 0.5)
 _BOUNDS = np.array([0.05, 0.95])  # of each interval of confidence

@@ -1,77 +1,34 @@
-"""The training audio: decoded once if it is short, and analysed only in part if it is long."""
+"""From recordings and their annotations to the training material, which stays within a fixed budget of frames."""
 
 import hashlib
 import itertools
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from ...audio import Channels, Recording, duration, open_recording, read_audio, read_blocks, warn_narrow_band
-from ...core import Frames, Label, thread_map, timed
+from ...core import Frames, spans, thread_map, timed
 from ...features import MFCCTransformer
-from ...labels import Annotation, Span, background_of
+from ...labels import Annotation, Excerpt, Span, Targets, complement, touching
 
-_MOST_SAMPLES = 1 << 25  # that are kept in memory
-_MOST_FRAMES = 200_000  # that are analysed of the events, and of the rest; training draws little more than this
-_WINDOW, _LEAST_WINDOWS = (
-    512,
-    4,
-)  # the frames that are analysed or left out together, and how many make a recording long
-_N_IDENTIFYING = 8  # seconds, from all over a long recording, by which it is known again
-_MOST_SURVEYED, _SURVEYED_FRAMES = 30, 4000
-
-
-@dataclass(frozen=True, eq=False)
-class Excerpt:
-    """Stretches of a recording, end to end. Each of ``times`` in it is the same of ``own_times`` in ``frames``."""
-
-    frames: Frames
-    times: np.ndarray
-    own_times: np.ndarray
-
-    @classmethod
-    def whole(cls, frames: Frames) -> Excerpt:
-        ends = np.array([0, frames.edges[-1] + 1])
-        return cls(frames, ends, ends)
-
-    def inward(self, annotation: Annotation) -> Annotation:
-        """An annotation of the recording as one of the excerpt, without the events that the excerpt lacks."""
-        end = self.frames.edges[-1]
-
-        def moved(span: Sequence[Any]) -> list[float]:
-            return np.minimum(np.interp(span[:2], self.times, self.own_times), end).tolist()
-
-        events = [
-            event._replace(onset=onset, offset=offset)
-            for event, (onset, offset) in zip(annotation, map(moved, annotation), strict=True)
-            if onset < offset or event.onset == event.offset
-        ]
-        return Annotation(events, list(map(moved, annotation.reviewed or [])))
-
-    def outward(self, onset: float, offset: float) -> tuple[float, float]:
-        """A stretch of the excerpt as one of the recording."""
-        middle = (onset + offset) / 2
-        shift = float(np.interp(middle, self.own_times, self.times)) - middle
-        return max(0.0, onset + shift), offset + shift
-
-    def outward_spans(self, spans: Sequence[Span]) -> list[Span]:
-        """Spans of the excerpt as those of the recording, parted where the excerpt leaves time out."""
-        cuts = np.unique(self.own_times[1:][np.diff(self.own_times) == 0])
-        result: list[Span] = []
-        for start, end in spans:
-            bounds = [start, *cuts[(start < cuts) & (cuts < end)].tolist(), end]
-            result += map(self.outward, bounds, bounds[1:], strict=False)
-        return result
+MOST_FRAMES = 300_000  # of all the material; training draws little more than this
+_WINDOW = 512  # frames that are kept or left out together
+_RUN = 4  # windows in a row, of a class or of background of which only a sample is kept
+_CONTEXT = 0.1  # of a window: the time around an event that is kept with it
+_MOST_SAMPLES = 1 << 25  # that are held in memory
+_N_HASHED = 8  # seconds, from all over a long recording, that make its fingerprint
+_LONGEST_COMPARED = 8.0  # seconds of a clip whose power is compared at two rates
+_CLIP_MARGINS = 3.0  # seconds around a false alarm, at most, in a clip that was fed back
 
 
-class TrainingAudio:
-    """The recordings as one channel at one rate."""
+class Reader:
+    """Reads stretches of the training recordings as one channel at one rate. Short material is decoded only once."""
 
     def __init__(self, recordings: Sequence[Recording], rate: int, channels: Channels) -> None:
-        self.rate, self._channels, self._recordings = rate, channels, list(recordings)
-        self.lengths, self._sources = thread_map(duration, recordings), recordings
+        self.rate, self.lengths = rate, thread_map(duration, recordings)
+        self._channels, self._originals, self._recordings = channels, recordings, recordings
         if sum(self.lengths) * rate <= _MOST_SAMPLES:
             self._recordings = thread_map(self._decoded, range(len(recordings)))
 
@@ -80,69 +37,43 @@ class TrainingAudio:
         stretch = {"onset": onset, "offset": max(onset, offset)}
         return read_audio(self._recordings[index], sample_rate=self.rate, channels=self._channels, **stretch)[0]
 
-    def kept_share(self, index: int, onset: float, offset: float) -> float:
+    def frames(self, index: int, transformer: MFCCTransformer, span: Span) -> Frames:
+        """The features of a stretch, with their times in the recording."""
+        hop, length = transformer.hop_length_, self.lengths[index]
+        if span[0] == 0 and span[1] >= length:
+            return transformer.transform([self._recordings[index]])[0]
+        first, blocks = round(span[0] / hop), []
+        for part in spans(first, max(first + 1, round(min(span[1], length) / hop)), _RUN * _WINDOW):
+            samples = self.samples(index, part.start * hop, part.stop * hop + transformer.frame_length)
+            frames = transformer.transform([(samples, self.rate)])[0][: part.stop - part.start]
+            grid = timed(frames.grid)
+            blocks.append(replace(frames, grid=replace(grid, start=part.start * grid.hop, end=None)))
+        return Frames.join(blocks)
+
+    def kept_power(self, index: int, onset: float, offset: float) -> float:
         """The share of a stretch's power that is left at this rate."""
-        whole = read_audio(self._sources[index], channels=self._channels, onset=onset, offset=offset)[0]
+        offset = min(offset, onset + _LONGEST_COMPARED)
+        whole = read_audio(self._originals[index], channels=self._channels, onset=onset, offset=offset)[0]
         return float(np.var(self.samples(index, onset, offset)) / (np.var(whole) + 1e-30))
 
-    def analyse(self, transformer: MFCCTransformer, annotations: Sequence[Annotation]) -> list[Excerpt]:
-        """The features of each recording; of long ones, those around the events and an even sample of the rest."""
-        window = _WINDOW * transformer.hop_length_
-        is_long = np.array(self.lengths) > _LEAST_WINDOWS * window
-        share = _MOST_FRAMES * transformer.hop_length_ / max(np.dot(self.lengths, is_long), 1e-9)
-        if share >= 1:
-            return list(map(Excerpt.whole, transformer.transform(self._recordings)))
-        eventful = _eventful_windows({index: annotations[index] for index in np.flatnonzero(is_long).tolist()}, window)
-
-        def excerpt(index: int) -> Excerpt:
-            if not is_long[index]:
-                return Excerpt.whole(transformer.transform([self._recordings[index]])[0])
-            times = np.arange(np.ceil(self.lengths[index] / window) + 1) * window
-            numbers = np.arange(len(times) - 1)
-            kept = is_sampled(numbers, share) | np.isin(numbers, eventful[index])
-            crossed = [
-                int(end / window) for start, end, *_ in annotations[index] if end % window < end - start < window
+    def fingerprint(self, index: int, transformer: MFCCTransformer) -> str:
+        """A hash of a short recording's features, or of some seconds of a long one. Stored material holds it."""
+        length = self.lengths[index]
+        if length <= _RUN * _WINDOW * transformer.hop_length_:
+            frames = self.frames(index, transformer, (0, length))
+            values = np.round(frames.values[:: len(frames) // 64 + 1], 1)
+        else:
+            seconds = [
+                read_audio(self._originals[index], channels=self._channels, onset=start, offset=min(start + 1, end))[0]
+                for start, end in itertools.pairwise(np.linspace(0, length, _N_HASHED + 1).tolist())
             ]
-            runs = np.cumsum(~np.isin(numbers, crossed))
-            kept = np.isin(runs, runs[kept])  # so that no short event is cut in two
-            pieces = [(self.samples(index, start, start + 1.1 * window), self.rate) for start in times[:-1][kept]]
-            blocks = [frames[:_WINDOW] for frames in transformer.transform(pieces)]
-            frames = Frames.join(blocks)
-            frames = replace(frames, grid=frames.grid and replace(frames.grid, end=None))
-            return Excerpt(frames, times, np.append(0, np.cumsum(kept)) * window)
-
-        return thread_map(excerpt, range(len(self.lengths)))
-
-    def key(self, index: int, frames: Frames) -> str:
-        """What tells that a later fit is given the same recording, whose excerpt may then be another."""
-        values = np.round(frames.values[:: len(frames) // 64 + 1], 1)
-        if self.lengths[index] > _LEAST_WINDOWS * _WINDOW * timed(frames.grid).hop_length:
-            bounds = np.linspace(0, self.lengths[index], _N_IDENTIFYING + 1).tolist()
-            samples = [
-                read_audio(self._sources[index], channels=self._channels, onset=start, offset=min(start + 1, end))[0]
-                for start, end in itertools.pairwise(bounds)
-            ]
-            values = np.concatenate(samples) if any(map(np.any, samples)) else values
+            values = np.concatenate(seconds)
+            if not values.any():  # recordings that are mostly digital silence differ in their length at least
+                values = np.array(length)
         return hashlib.sha256(values.tobytes()).hexdigest()[:16]
 
-    def survey(
-        self, transformer: MFCCTransformer, is_wanted: Sequence[bool], annotations: Sequence[Annotation]
-    ) -> dict[int, Frames]:
-        """The features of the wanted recordings, and of the longest stretch of background in some of the others."""
-        stretches = {}
-        for index, annotation in enumerate(annotations):
-            spans = background_of(annotation, self.lengths[index])
-            if spans and not is_wanted[index]:
-                start, end = max(spans, key=lambda span: span[1] - span[0])
-                stretches[index] = start, min(end, start + _SURVEYED_FRAMES * transformer.hop_length)
-        chosen = list(stretches)[:: len(stretches) // _MOST_SURVEYED + 1]
-        recordings = {index: (self.samples(index, *stretches[index]), self.rate) for index in chosen}
-        recordings |= {index: self._recordings[index] for index in np.flatnonzero(is_wanted).tolist()}
-        transformer.set_params(channels=self._channels)
-        return dict(zip(recordings, transformer.fit_transform(list(recordings.values())), strict=True))
-
     def _decoded(self, index: int) -> tuple[np.ndarray, int]:
-        with open_recording(self._recordings[index], f"X[{index}]") as source:
+        with open_recording(self._originals[index], f"X[{index}]") as source:
             warn_narrow_band(source.name, source.rate, self.rate / 2)
             blocks = list(read_blocks(source, 0, None, sample_rate=self.rate, channels=self._channels))
             if not blocks:
@@ -150,22 +81,131 @@ class TrainingAudio:
             return blocks[0] if len(blocks) == 1 else np.concatenate(blocks), self.rate
 
 
-def is_sampled(numbers: np.ndarray | int, share: float) -> np.ndarray:
-    """Marks an evenly spread share of the whole numbers, with 0 among them."""
-    return np.ceil((numbers + 1) * share) > np.ceil(numbers * share)
+def read_material(
+    reader: Reader,
+    transformer: MFCCTransformer,
+    targets: Targets,
+    annotations: Sequence[Annotation],
+    earlier: Sequence[Excerpt],
+) -> list[Excerpt]:
+    """Excerpts of the recordings, and of the material of ``earlier`` rounds where the new labels do not replace it."""
+    fingerprints: dict[int, str] = {}
+    if earlier:
+        every = range(len(annotations))
+        fingerprints = dict(enumerate(thread_map(lambda index: reader.fingerprint(index, transformer), every)))
+        earlier = _not_replaced(earlier, fingerprints, targets, annotations)
+    is_typical = _are_typical(reader.lengths, targets, annotations, earlier)
+    chosen = sample_windows(
+        [*annotations, *(excerpt.annotation for excerpt in earlier)],
+        [*((0, length) for length in reader.lengths), *(excerpt.span for excerpt in earlier)],
+        [*(("new", each) for each in is_typical), *(("earlier", bool(excerpt.typical)) for excerpt in earlier)],
+        transformer.hop_length_,
+    )
+
+    def read(index: int) -> list[Excerpt]:
+        annotation = annotations[index]
+        is_clip = bool(annotation) and not annotation.reviewed
+        shared = {
+            "typical": annotation.reviewed if is_typical[index] else [],
+            "kept_power": reader.kept_power(index, *annotation[0][:2]) if is_clip else 1.0,
+            "fingerprint": fingerprints.get(index) or reader.fingerprint(index, transformer),
+            "index": index,
+        }
+        stretches = (reader.frames(index, transformer, span) for span in chosen[index])
+        return [Excerpt(frames, annotation, **shared).cropped() for frames in stretches]  # type: ignore[arg-type]
+
+    new = thread_map(read, [index for index in range(len(annotations)) if chosen[index]])
+    kept = [_part(old, span) for old, own in zip(earlier, chosen[len(annotations) :], strict=True) for span in own]
+    return [*itertools.chain.from_iterable(new), *kept]
 
 
-def _eventful_windows(annotations: dict[int, Annotation], window: float) -> dict[int, list[int]]:
-    """The numbers of each recording's windows around events; of too many, an even sample for each class."""
-    places: dict[Label, set[tuple[int, int]]] = {}
-    for index, annotation in annotations.items():
-        for onset, offset, label, _ in annotation:
-            numbers = range(int(max(0, onset / window - 0.1)), int(offset / window + 0.1) + 1)
-            places.setdefault(label, set()).update((index, number) for number in numbers)
-    result: dict[int, list[int]] = {index: [] for index in annotations}
-    most, is_too_many = _MOST_FRAMES / _WINDOW, sum(map(len, places.values())) * _WINDOW > _MOST_FRAMES
-    for own in places.values():
-        share = most / len(places) / len(own) if is_too_many else 1
-        for index, number in itertools.compress(sorted(own), is_sampled(np.arange(len(own)), share)):
-            result[index].append(number)
-    return result
+def sample_windows(
+    annotations: Sequence[Annotation], extents: Sequence[Span], kinds: Sequence[Hashable], hop_length: float
+) -> list[list[Span]]:
+    """The spans of each recording to learn from: all that is known, or an even sample of ``MOST_FRAMES`` frames.
+
+    The recordings are cut into windows, and those are sorted into strata by their recording's kind and by the rarest
+    class in them, or as background. The strata share the budget equally, and a small one leaves its rest to the others.
+    """
+    counts = Counter(event.label for annotation in annotations for event in annotation)
+    length, margin = _WINDOW * hop_length, _CONTEXT * _WINDOW * hop_length
+    strata: dict[Hashable, list[tuple[int, Span]]] = defaultdict(list)
+    for index, (annotation, (start, end)) in enumerate(zip(annotations, extents, strict=True)):
+        bounds = [*(start + length * np.arange(max(1, round((end - start) / length)))).tolist(), end]
+        windows = list(itertools.pairwise(bounds))
+        labels = dict.fromkeys(itertools.compress(windows, touching(windows, annotation.reviewed or [])))
+        for label in sorted(dict.fromkeys(event.label for event in annotation), key=counts.__getitem__, reverse=True):
+            near = [(event.onset - margin, event.offset + margin) for event in annotation if event.label == label]
+            labels |= dict.fromkeys(itertools.compress(windows, touching(windows, near)), label)
+        for window in sorted(labels):
+            strata[kinds[index], labels[window]].append((index, window))
+
+    seconds = {key: [end - start for _, (start, end) in windows] for key, windows in strata.items()}
+    left, chosen = MOST_FRAMES * hop_length, [[] for _ in annotations]  # type: float, list[list[Span]]
+    for n_done, key in enumerate(sorted(strata, key=lambda key: sum(seconds[key]))):
+        is_kept = even_sample(seconds[key], left / (len(strata) - n_done), _RUN)
+        left -= np.dot(seconds[key], is_kept)
+        for index, window in itertools.compress(strata[key], is_kept):
+            chosen[index].append(window)
+    return [complement(complement(own)) for own in chosen]
+
+
+def even_sample(sizes: Sequence[float], budget: float, run: int = 1) -> np.ndarray:
+    """Marks items from all over a list, in runs of neighbours, whose sizes add up to about a budget, or all of them."""
+    share, is_kept, credit = budget / max(sum(sizes), 1e-9), np.zeros(len(sizes), bool), 0.0
+    for part in spans(0, len(sizes), run):
+        is_kept[part] = credit >= 0
+        credit += sum(sizes[part]) * (share - is_kept[part.start])
+    return is_kept
+
+
+def _are_typical(
+    lengths: Sequence[float], targets: Targets, annotations: Sequence[Annotation], earlier: Sequence[Excerpt]
+) -> list[bool]:
+    """Whether each recording's background is as the site usually sounds.
+
+    That of a recording with tags is only inferred. Background clips about as short as events are taken for false alarms
+    that were fed back, if there is longer background too.
+    """
+    by_class = defaultdict(list)
+    for event in itertools.chain(*annotations, *(excerpt.annotation for excerpt in earlier)):
+        by_class[event.label].append(event.offset - event.onset)
+    longest_event = max(map(np.median, by_class.values()), default=0)
+    untagged = [length for index, length in enumerate(lengths) if not targets.tags(index)]
+    longest = np.inf if any(excerpt.typical for excerpt in earlier) else max(untagged, default=0)
+    limit = min(2 * longest_event + _CLIP_MARGINS, 0.75 * longest)
+    return [
+        not targets.tags(index) and bool(annotation or length >= limit)
+        for index, (annotation, length) in enumerate(zip(annotations, lengths, strict=True))
+    ]
+
+
+def _not_replaced(
+    earlier: Sequence[Excerpt], fingerprints: dict[int, str], targets: Targets, annotations: Sequence[Annotation]
+) -> list[Excerpt]:
+    """The earlier material, without what the labels of a recording that is given again say anew."""
+    given = defaultdict(list)
+    for index, fingerprint in fingerprints.items():
+        given[fingerprint].append(index)
+    kept = []
+    for excerpt in earlier:
+        for index in given[excerpt.fingerprint]:
+            new, old = annotations[index], excerpt.annotation
+            reviewed = new.reviewed or [] if targets.is_timed(index) else [(0, np.inf)]
+            is_replaced = touching(old, reviewed)
+            for label in {event.label for event in new}:
+                same = [event for event in new if event.label == label]
+                is_replaced |= touching(old, same) & np.array([event.label == label for event in old], bool)
+            excerpt = excerpt.hiding(
+                [*reviewed, *(event[:2] for event in new)], [*itertools.compress(old, is_replaced)]
+            )
+        kept.append(replace(excerpt, index=None))
+    return kept
+
+
+def _part(excerpt: Excerpt, span: Span) -> Excerpt:
+    """A stretch of an excerpt, which holds no memory of the rest."""
+    if span == excerpt.span:
+        return excerpt
+    frames = excerpt.frames_in(span)
+    return replace(excerpt, frames=replace(frames, values=frames.values.copy())).cropped()
