@@ -4,14 +4,14 @@
 lazy from . import datasets, metrics, plots, presets
 lazy from .audio import AudioWarning, cut_event, read_audio, start_time
 lazy from .core import Chain, Event, Frames, Processor, Sliding
+lazy from .decoding import DurationDecoder, FrameClassifier, HangoverSmoother, ProbabilityDecoder
 lazy from .detection import EventDetector, EventStream, PerSite, index_files
-lazy from .events import DurationDecoder, HangoverSmoother, ProbabilityDecoder
 lazy from .features import EmbeddingTransformer, Framewise, MFCCTransformer, Pooling
 lazy from .files import load_folder, read_events, write_events
+lazy from .gaussian import BakisHMMClassifier, HierarchicalAED, OneClassGMMVerifier, TwoClassGMMVerifier
 lazy from .labels import Annotation
 lazy from .metrics import eer_scorer, eer_threshold_scorer, event_f_scorer
 lazy from .network import NetworkAED
-lazy from .scoring import BakisHMMClassifier, FrameClassifier, HierarchicalAED, OneClassGMMVerifier, TwoClassGMMVerifier
 lazy from .storage import load_model, save_model
 
 __version__ = "0.3.0"

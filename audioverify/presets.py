@@ -4,9 +4,9 @@ from sklearn.pipeline import Pipeline, make_pipeline
 
 from .audio import Channels
 from .core import Label
-from .events import HangoverSmoother
+from .decoding import HangoverSmoother
 from .features import MFCCTransformer
-from .scoring import HierarchicalAED, TwoClassGMMVerifier
+from .gaussian import HierarchicalAED, TwoClassGMMVerifier
 
 __all__ = ["AIT_MICROPHONES", "ait_detector", "two_class_verifier"]
 

@@ -5,9 +5,8 @@ from argparse import Namespace
 from ..audio import duration
 from ..core import check_number
 from ..metrics import detection_report
-from ._examples import load_examples
 from ._messages import Indexing, say
-from ._models import background_class, classes_by_name, load_detector
+from ._models import background_class, classes_by_name, load_detector, load_examples
 from ._outputs import StandardOutput
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from ..audio import AUDIO_SUFFIXES
-from ..base import setting_of
+from ..features import setting_of
 from ..files import EventWriter, format_of
 from ._arguments import SUFFIXES
 

@@ -10,10 +10,10 @@ import numpy as np
 from sklearn.base import is_outlier_detector
 from sklearn.pipeline import make_pipeline
 
-from ..base import steps_of
 from ..core import Label
-from ..core.tables import guard
 from ..detection import list_files
+from ..features import steps_of
+from ..labels.tables import guard
 from ..storage import load_for_prediction
 from ._messages import BAD_RECORDINGS, SUCCESS, say_unread
 from ._models import background_class

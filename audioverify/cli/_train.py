@@ -12,12 +12,12 @@ from sklearn.pipeline import make_pipeline
 import audioverify
 
 from ..audio import check_rate
-from ..base import setting_of
 from ..core import BACKGROUND, check_number
+from ..features import setting_of
 from ..labels import labels_in
 from ..storage import load_model, private_file_of, save_model
-from ._examples import load_examples
 from ._messages import SUCCESS, say
+from ._models import load_examples
 from ._outputs import check_output
 
 

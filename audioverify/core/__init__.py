@@ -8,7 +8,6 @@ from ._events import (
     Event,
     Label,
     as_event,
-    as_events,
     is_background,
     is_event,
     is_label,
@@ -17,7 +16,6 @@ from ._events import (
 )
 from ._frames import Frames
 from ._grid import Grid, count_hops, frames_within, runs_of, timed
-from ._joiner import Joiner
 from ._kernels import kernel
 from ._sequences import Sequences, ragged
 from ._threads import map_recordings, serial_blas, spans, thread_map, threaded, threads
@@ -29,13 +27,11 @@ __all__ = [
     "Event",
     "Frames",
     "Grid",
-    "Joiner",
     "Label",
     "Processor",
     "Sequences",
     "Sliding",
     "as_event",
-    "as_events",
     "check_choice",
     "check_number",
     "count_hops",

@@ -6,8 +6,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
-lazy from .tables import read_one_recording  # which builds on this module
-
 BACKGROUND = "background"
 
 Label = Any  # a string, a number or a bool
@@ -115,24 +113,6 @@ def plain_label(label: Label) -> Label:
 def sorted_labels(labels: Iterable[Label]) -> list[Label]:
     """Each label once, as a plain Python value: numbers in order, then strings."""
     return sorted(set(map(plain_label, labels)), key=lambda label: (isinstance(label, str), label))
-
-
-def as_events(events: Any, name: str = "events") -> list[Event]:
-    """Checked events from tuples or a data frame. Messages call them ``name``."""
-    if hasattr(events, "columns"):
-        marks = read_one_recording(events, name)
-        if marks.tags:
-            raise ValueError(f"{name} needs the columns onset, offset and label, got {list(events.columns)}.")
-        return marks.events
-    if is_label(events) or not isinstance(events, Iterable):
-        raise ValueError(f"{name} must be a list of (onset, offset, label) events, got {events!r}.")
-    checked = []
-    for index, row in enumerate(events):
-        try:
-            checked.append(as_event(row))
-        except ValueError as error:
-            raise ValueError(f"{name}, event {index}: {error}") from None
-    return checked
 
 
 def as_event(row: Any) -> Event:

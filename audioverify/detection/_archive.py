@@ -15,9 +15,9 @@ from joblib import Parallel, delayed, effective_n_jobs
 from joblib.parallel import get_active_backend
 
 from ..audio import AudioWarning, find_audio, is_path
-from ..base import setting_of
 from ..core import Event, check_number, serial_blas, spans, threads
-from ..models import onset_order
+from ..decoding import onset_order
+from ..features import setting_of
 from ._chains import detect, event_steps
 from ._progress import progress_bar
 

@@ -8,9 +8,9 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from ..audio import Recording, check_recordings, open_recording, with_rate
-from ..base import steps_of
 from ..core import Chain, Event, Frames, thread_map, threads
-from ..events import decision_values, peak_margins
+from ..decoding import decision_values, peak_margins
+from ..features import steps_of
 
 
 def detect(model: Any, recording: Recording, name: str = "The recording") -> Iterator[Event]:

@@ -25,6 +25,7 @@ from ..core import (
     threaded,
     warn,
 )
+from ..decoding import USUAL_COST, check_by_class, onset_order, setting_for
 from ..features import MFCCTransformer
 from ..labels import (
     Annotation,
@@ -38,7 +39,6 @@ from ..labels import (
     relabelled,
 )
 from ..metrics import EventScoreMixin
-from ..models import USUAL_COST, check_by_class, onset_order, setting_for
 from ..network import NetworkAED, sustained_classes, usual_durations, usual_steps
 from ._chains import detect, score_recordings
 from ._progress import progress_bar

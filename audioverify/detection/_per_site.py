@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..audio import Recording, check_recordings
 from ..core import ragged
-from ..events import NO_EVIDENCE, decision_values
+from ..decoding import NO_EVIDENCE, decision_values
 from ..labels import check_items
 from ..metrics import EventScoreMixin, sounds_of
 

@@ -5,7 +5,7 @@ from typing import Any
 from sklearn.utils import Tags
 
 from ..audio import Channels, check_channels, check_rate, check_recordings, sample_rates
-from ..base import FramesTransformer
+from ._batch import FramesTransformer
 
 SILENCE = 2.0**-24  # an amplitude below the last bit of 24-bit audio
 

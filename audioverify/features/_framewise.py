@@ -7,9 +7,9 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from ..base import FramesTransformer, check_batch
 from ..core import Frames, Label, Processor, Sliding, is_label
 from ..labels import Annotation, Targets, check_items, check_targets, find_background, is_timed
+from ._batch import FramesTransformer, check_batch
 
 
 class Framewise(FramesTransformer):

@@ -17,8 +17,7 @@ from ..audio import (
 )
 from ..core import Chain, Frames, Processor, Sliding, check_choice, check_number, map_recordings, ragged, threaded
 from ._base import AudioTransformer
-from ._cepstra import MAX_FFT, TAPERS, Analysis, analysis_for, mel_filters
-from ._deltas import with_deltas
+from ._cepstra import MAX_FFT, TAPERS, Analysis, analysis_for, mel_filters, with_deltas
 from ._framer import Framer
 
 

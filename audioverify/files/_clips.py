@@ -14,8 +14,8 @@ import numpy as np
 lazy import soundfile
 
 from ..audio import AudioWarning, read_audio
-from ..core import BACKGROUND, Event, Label, as_events, check_number
-from ..core.tables import composed
+from ..core import BACKGROUND, Event, Label, check_number
+from ..labels.tables import as_events, composed
 from ._atomic import atomic_write
 
 Detection = tuple[Path, Event]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from ..core.tables import RowError, Table, find_columns, is_time
+from ..labels.tables import RowError, Table, find_columns, is_time
 from ._headerless import headerless_table, names_file, onset_position
 from ._text import check_size, numbered_lines, split_columns, split_line
 

@@ -9,8 +9,8 @@ from typing import Any
 
 from .. import audio
 from ..core import BACKGROUND, Label
-from ..core.tables import Marks
 from ..labels import ROUNDING, Annotation, as_item
+from ..labels.tables import Marks
 from ._clips import class_of
 from ._matching import Found, by_file_name, from_elsewhere, from_table_in, named_by
 from ._names import annotated_names, some

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Any
 
-from ..core.tables import RowError, Table, find_columns
+from ..labels.tables import RowError, Table, find_columns
 from ._delimited import delimited_table
 from ._text import check_size, numbered_lines
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from ..core.tables import AUDIO_NAME, RowError, Table, is_time
+from ..labels.tables import AUDIO_NAME, RowError, Table, is_time
 
 _FREQUENCY_ROW = "\\"  # begins the row that Audacity puts below a label with a frequency range
 _FILE_NAME = re.compile(r"[^\t;,|]+\.[a-z]\w{1,3}", re.IGNORECASE)

@@ -6,8 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from ..core.tables import Marks, composed
 from ..labels import as_item, labels_in
+from ..labels.tables import Marks, composed
 from ._names import annotated_names, best_fits, folded, recordings_beside, some, stem_of
 from ._read import marks_of
 

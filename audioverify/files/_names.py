@@ -6,7 +6,7 @@ from collections.abc import Collection
 from pathlib import Path, PureWindowsPath
 
 from ..audio import AUDIO_SUFFIXES
-from ..core.tables import composed
+from ..labels.tables import composed
 
 # Raven calls the table of night.wav night.Table.1.selections.txt.
 _ANNOTATION_NAME = re.compile(

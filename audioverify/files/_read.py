@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from ..core import Label
-from ..core.tables import Marks, RowError, read_table
 from ..labels import as_item
+from ..labels.tables import Marks, RowError, read_table
 from ._formats import parse
 from ._names import annotates, best_fits, some
 from ._text import read_text

@@ -6,7 +6,7 @@ from pathlib import Path
 
 lazy import chardet
 
-from ..core.tables import RowError
+from ..labels.tables import RowError
 
 MAX_BYTES = 64_000_000
 

@@ -6,8 +6,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ..core import Event, as_events
+from ..core import Event
 from ..labels import Annotation, table_items
+from ..labels.tables import as_events
 from ._atomic import atomic_write
 from ._names import recordings_beside
 from ._writer import EventWriter, unreviewed_spans

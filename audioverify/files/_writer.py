@@ -18,9 +18,9 @@ from typing import Any, TextIO
 import numpy as np
 
 from .. import audio
-from ..core import Event, as_event, as_events, check_choice, plain_label
-from ..core.tables import WHOLE_BAND, guard
+from ..core import Event, as_event, check_choice, plain_label
 from ..labels import ROUNDING, Annotation, Span
+from ..labels.tables import WHOLE_BAND, as_events, guard
 
 FORMATS = ("audacity", "raven", "csv", "tsv", "jsonl", "dcase")
 

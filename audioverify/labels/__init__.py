@@ -4,8 +4,7 @@ from ._annotation import ROUNDING, Annotation, Span, background_of, complement, 
 from ._background import find_background
 from ._excerpt import LEAST_BACKGROUND, Excerpt
 from ._folds import assign_folds
-from ._items import check_items, is_tag_set, is_timed, labels_in, relabelled
-from ._tables import as_item, table_items
+from ._items import as_item, check_items, is_tag_set, is_timed, labels_in, relabelled, table_items
 from ._targets import ABSENT, PRESENT, UNKNOWN, Targets, check_detection_targets, check_targets
 
 __all__ = [

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ..core import Event, Label, as_events, is_event
-from ..core.tables import read_one_recording
+from ..core import Event, Label, is_event
+from .tables import as_events, read_one_recording
 
 ROUNDING = 0.1  # seconds by which an event may overshoot its recording and merely be clipped
 

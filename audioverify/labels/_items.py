@@ -1,13 +1,13 @@
-"""The forms that an item of ``y`` may take: a label, a set of labels, a list of events or an annotation."""
+"""The forms that an item of ``y`` may take: a label, a set of labels, a list of events, an annotation or a table."""
 
 from collections.abc import Callable, Iterable, Mapping, Set
 from typing import Any
 
 import numpy as np
 
-from ..core import Event, Label, as_events, is_event, is_label, plain_label
-from ._annotation import Annotation
-from ._tables import table_item
+from ..core import Event, Label, is_event, is_label, plain_label
+from ._annotation import Annotation, complement
+from .tables import Marks, as_events, read_data_frame, read_one_recording
 
 
 def is_tag_set(item: object) -> bool:
@@ -68,3 +68,22 @@ def _check_item(item: Any, name: str) -> Any:
     if isinstance(item, list) and item and all(isinstance(label, str) for label in item):
         raise ValueError(f"{name} is a list of labels, {item!r}. Give several labels as a set, and one as it is.")
     return relabelled(item if isinstance(item, Annotation) else as_events(item, name), plain_label)
+
+
+def as_item(marks: Marks) -> Any:
+    """A list of events, an ``Annotation`` if some time is unknown, or else the label or set of labels without times."""
+    if marks.tags:
+        return next(iter(marks.tags)) if len(marks.tags) == 1 else frozenset(marks.tags)
+    if marks.unknown:
+        return Annotation(marks.events, reviewed=complement(marks.unknown))
+    return marks.events
+
+
+def table_item(frame: Any, name: str) -> Any:
+    """The item of a data frame that covers one recording. Messages call the frame ``name``."""
+    return as_item(read_one_recording(frame, name))
+
+
+def table_items(frame: Any, name: str) -> dict[str, Any]:
+    """The item of each recording that a data frame names. A frame that names none has the one key ""."""
+    return {recording: as_item(marks) for recording, marks in read_data_frame(frame, name).items()}

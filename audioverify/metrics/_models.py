@@ -6,8 +6,8 @@ import numpy as np
 from sklearn.base import is_outlier_detector
 
 from .. import audio
-from ..base import setting_of, steps_of
 from ..core import BACKGROUND, Frames, Label, is_label, plain_label, sorted_labels
+from ..features import setting_of, steps_of
 from ..labels import find_background, labels_in, relabelled
 
 _ANOMALY = "anomaly"  # what a one-class verifier calls its events

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import is_outlier_detector
 from sklearn.metrics import make_scorer
 
-from ..base import steps_of
+from ..features import steps_of
 from ..labels import Annotation, check_items, labels_in
 from ._comparison import compare
 from ._matching import Tolerance, match_events

@@ -53,7 +53,7 @@ class Augmentation:
     # Background
     n_searches: int = 3
     """How often a network in training listens to all the background for its false alarms, the hard negatives."""
-    least_suspicion: float = 0.2
+    least_hardness: float = 0.2
     """The probability from which a frame counts as one."""
     piece_length: tuple[int, int] = (120, 480)
     """Of the cross-faded pieces that make up a background."""
@@ -62,10 +62,10 @@ class Augmentation:
     """The most semitones by which a piece is shifted."""
     noise_speed: float = 0.3
     reversed_share: float = 0.3
-    noise_colour: float = 5
+    noise_equalisation: float = 5
     """The largest standard deviation of the smooth random filters on a piece and on a scene."""
     noise_pace: Range = (0.018, 0.22)
-    """The radians per frame of a piece's swell."""
+    """The radians per frame of a piece's amplitude modulation."""
     calm_share: float = 0.6
     """Of backgrounds that are made of the calmest frames alone, without the sounds of the site."""
     enough_background: int = 600
@@ -77,7 +77,7 @@ class Augmentation:
     n_synthetic: int = 300
     """The synthetic sounds that the others are drawn from."""
     n_recorded: int = 200
-    """The stretches of the background that are lifted out like examples, so that the lifting itself is no cue."""
+    """The stretches of the background that are denoised like examples, so that the denoising itself is no cue."""
     recorded_share: Range = (0.04, 0.3)
     """Of other sounds that are such stretches: without past false alarms, and with many."""
     gap: float = 20
@@ -103,10 +103,10 @@ class Augmentation:
     """The most semitones by which it is shifted."""
     speed: float = 0.25
     """The most by which it is slowed or hurried, as a natural logarithm."""
-    colour: float = 4
+    equalisation: float = 4
     """The standard deviation of the smooth random filter on it."""
-    swell: float = 2
-    """The standard deviation of the depth of its slow change in level."""
+    modulation: float = 2
+    """The standard deviation of the depth of its slow amplitude modulation."""
     contrast: float = 1.3
     """The most by which its range in dB is widened or narrowed, as a factor."""
     splice_share: float = 0.2
@@ -146,7 +146,7 @@ class Augmentation:
             target_share=1 - (1 - self.target_share) * kept,
             overlap_share=self.overlap_share / kept,
             pitch=max(self.pitch * kept**2, min(self.pitch, 1.5)),
-            colour=self.colour * kept**0.7,
+            equalisation=self.equalisation * kept**0.7,
             contrast=self.contrast**kept,
             blend_share=self.blend_share * kept,
             room_share=self.room_share * kept**2,

@@ -8,7 +8,6 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import expit
 
-from ..base import check_batch
 from ..core import (
     Band,
     Chain,
@@ -24,17 +23,16 @@ from ..core import (
     threaded,
     timed,
 )
-from ..events import ProbabilityDecoder
+from ..decoding import USUAL_COST, EventScorer, ProbabilityDecoder, check_by_class, setting_for
+from ..features import check_batch
 from ..labels import Annotation, Excerpt, check_detection_targets
-from ..models import USUAL_COST, check_by_class, setting_for
-from ..scoring import EventScorer
 from ._augmentation import Augmentation
 from ._bands import band_centres, focused_centres, gathering_weights
 from ._channel import BandCheck, Channel, Site
 from ._inputs import InputScaling, NoiseFloor
-from ._optimiser import LEARNING_RATE, train
 from ._remix import Remixer
 from ._sound_bank import SiteAudio, SoundBank
+from ._training import LEARNING_RATE, train
 from ._trunk import Architecture, Network, run_networks
 from ._variation import Variation
 

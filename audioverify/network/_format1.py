@@ -8,8 +8,7 @@ import numpy as np
 from scipy.special import softmax
 
 from ..core import Chain, Frames, Label, Processor, Sliding, check_number, timed
-from ..models import LoopDecoder, StateChain, setting_for
-from ..scoring import EventScorer
+from ..decoding import EventScorer, LoopDecoder, StateChain, setting_for
 from ._estimator import NetworkAED
 from ._inputs import NoiseFloor
 from ._trunk import run_networks

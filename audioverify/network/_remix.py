@@ -60,28 +60,28 @@ class Remixer:
         self._profiles = bank.audio.profiles @ scaling.weights
         self._channel = channel
         self._is_clear = bank.audio.site.attenuation @ scaling.weights < _CLEAR
-        self._suspect(np.zeros(len(bank.quiet)))
+        self._stress(np.zeros(len(bank.quiet)))
         self._shuffled = self._shuffled_batches()
         phases = rng.uniform(0, 2 * np.pi, (2 * _CROP * _CROPS_PER_SLOW_SCENE, len(n_bins))).astype(np.float32)
         self._interference = 2 * np.cos(phases) / np.sqrt(n_bins, dtype=np.float32)
 
-    def _suspect(self, suspicion: np.ndarray) -> None:
-        """Show quiet frames of the site more often, the more readily each is taken for a target."""
+    def _stress(self, hardness: np.ndarray) -> None:
+        """Show hard negatives more often. ``hardness`` is the probability of a target in each quiet frame."""
         anchors = (self._bank.tracks == PRESENT).any(axis=1).astype(float)
-        anchors[self._bank.quiet] = suspicion
+        anchors[self._bank.quiet] = hardness
         self._anchors = np.cumsum(anchors)
         self._real_share = self._settings.real_share * (anchors.sum() >= 1)
-        self._variation.suspect(suspicion)
+        self._variation.stress(hardness)
 
     def batches(self, network: Network, n_steps: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Inputs and true tracks for a network in training, whose false alarms are shown more often as it goes."""
         quiet, settings = self._bank.quiet, self._settings
-        suspicion, n_rounds = np.zeros(len(quiet)), settings.n_searches + 1
+        hardness, n_rounds = np.zeros(len(quiet)), settings.n_searches + 1
         for index, n_batches in enumerate(np.diff(np.arange(n_rounds + 1) * n_steps // n_rounds)):
             if index and n_batches >= _LEAST_ROUND and len(quiet):
                 highest = expit(self._highest_logits(network)[quiet])
-                suspicion = np.maximum(0.5 * suspicion, highest * (highest > settings.least_suspicion))
-                self._suspect(suspicion)
+                hardness = np.maximum(0.5 * hardness, highest * (highest > settings.least_hardness))
+                self._stress(hardness)
             yield from itertools.islice(self._shuffled, n_batches)
 
     def _highest_logits(self, network: Network) -> np.ndarray:
@@ -110,7 +110,7 @@ class Remixer:
         rng, settings = self._rng, self._settings
         is_real = rng.random() < self._real_share
         power, tracks = self._recorded(length) if is_real else self._backdrop(length)
-        power *= self._variation.colour(rng.uniform(0, settings.noise_colour))
+        power *= self._variation.equaliser(rng.uniform(0, settings.noise_equalisation))
         pass_band = self._channel.pass_band()
         sounds, others = self._add_sounds(
             power, tracks, settings.real_density if is_real else 1, (pass_band > 0.05) & self._is_clear

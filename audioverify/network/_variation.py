@@ -8,7 +8,7 @@ from ._sound_bank import SoundBank, without_noise
 from ._synthesis import Synthesiser, log_uniform
 
 _PITCH_STEPS, _MOST_SEMITONES = 2, 8  # shifts are tabulated in quarter tones
-_N_COLOURS, _COLOUR_ORDERS = 512, np.arange(1, 7)[:, None]
+_N_EQUALISERS, _COSINE_ORDERS = 512, np.arange(1, 7)[:, None]
 _SITE_FRAMES, _N_SITES = 500, 16
 _N_CANDIDATES, _NOISE_PEAK = 2000, 4.0  # frames of background to look at, and the highest ratio in bare noise
 
@@ -16,7 +16,7 @@ Sound = tuple[np.ndarray, np.ndarray]  # power of shape (n_frames, n_bands), and
 
 
 class Variation:
-    """Draws examples, other sounds and background, each time with another pitch, speed, colour and swell.
+    """Draws examples, other sounds and background, each time with another pitch, speed, equalisation and modulation.
 
     They go from the features' bands, at ``centres``, to the network's, at ``focus``. Clips and synthetic sounds
     are filtered as the site's microphone would filter them.
@@ -35,8 +35,8 @@ class Variation:
         self._bank, self._settings, self._rng = bank, settings, rng
         steps = np.arange(-_MOST_SEMITONES * _PITCH_STEPS, _MOST_SEMITONES * _PITCH_STEPS + 1) / _PITCH_STEPS
         self._shifts = [gathering_weights(centres, focus * 2 ** (-semitones / 12)) for semitones in steps]
-        curves = np.cos(np.pi * _COLOUR_ORDERS * np.arange(len(focus)) / len(focus)) / _COLOUR_ORDERS**0.8
-        self._colours = (DECIBEL * rng.normal(size=(_N_COLOURS, len(curves))) @ curves).astype(np.float32)
+        curves = np.cos(np.pi * _COSINE_ORDERS * np.arange(len(focus)) / len(focus)) / _COSINE_ORDERS**0.8
+        self._equalisers = (DECIBEL * rng.normal(size=(_N_EQUALISERS, len(curves))) @ curves).astype(np.float32)
         self._odds = [np.cumsum([example.weight for example in examples]) for examples in bank.examples]
 
         synthesiser = Synthesiser(centres, focus, frame_length, rng)
@@ -47,24 +47,27 @@ class Variation:
         losses = bank.audio.site.attenuation, bank.audio.site.colour
         self._losses = np.array([DECIBEL * np.interp(focus, centres, each) for each in losses], np.float32)
 
-    def suspect(self, suspicion: np.ndarray) -> None:
+    def stress(self, hardness: np.ndarray) -> None:
         """Draw other sounds from the background anew, given how readily each quiet frame is taken for a target."""
-        self._recorded = self._lifted_background(self._usual_length, suspicion) if len(suspicion) else []
-        n_false_alarms = suspicion.sum() / self._usual_length
+        self._recorded = self._denoised_background(self._usual_length, hardness) if len(hardness) else []
+        n_false_alarms = hardness.sum() / self._usual_length
         self._recorded_share = np.interp(n_false_alarms, (0, 20), self._settings.recorded_share) * bool(self._recorded)
 
     def shift(self, most_semitones: float) -> np.ndarray:
         """Weights that gather the features' bands into the network's, at a random pitch."""
         return self._shifts[len(self._shifts) // 2 + round(self._rng.uniform(-1, 1) * most_semitones * _PITCH_STEPS)]
 
-    def colour(self, decibels: float) -> np.ndarray:
+    def equaliser(self, decibels: float) -> np.ndarray:
         """The gains of a smooth random filter."""
-        return np.exp(self._colours[self._rng.integers(_N_COLOURS)] * np.float32(decibels))
+        return np.exp(self._equalisers[self._rng.integers(_N_EQUALISERS)] * np.float32(decibels))
 
     def noise(self, length: int) -> np.ndarray:
         """Cross-faded pieces of whitened background."""
         rng, settings, bank = self._rng, self._settings, self._bank
-        power, colour = np.zeros((length, self._colours.shape[1]), np.float32), rng.uniform(0, settings.noise_colour)
+        power, decibels = (
+            np.zeros((length, self._equalisers.shape[1]), np.float32),
+            rng.uniform(0, settings.noise_equalisation),
+        )
         position, frames = (
             -settings.fade_length,
             bank.calm if rng.random() < settings.calm_share else bank.quiet,
@@ -76,10 +79,10 @@ class Variation:
                 1 - 2 * (rng.random() < settings.reversed_share)
             )
             piece = self._background(frames, (speed * steps).astype(np.int64)) @ (
-                self.shift(settings.noise_pitch) * self.colour(colour)
+                self.shift(settings.noise_pitch) * self.equaliser(decibels)
             )
             fades = np.minimum(np.minimum((steps + 1) / fade, (size - steps) / settings.fade_length), 1)
-            gains = fades * self._swell(len(steps), log_uniform(rng, *settings.noise_pace))
+            gains = fades * self._modulation(len(steps), log_uniform(rng, *settings.noise_pace))
             piece *= (gains * np.exp(DECIBEL * rng.normal(0, settings.level_spread))).astype(np.float32)[:, None]
             power[position + steps[0] : position + steps[-1] + 1] += piece
             position += size - settings.fade_length - int(rng.integers(fade))
@@ -122,21 +125,21 @@ class Variation:
         """A variant with a mean power of 1, and the frame of the original that each of its frames comes from."""
         rng, settings = self._rng, self._settings
         rows = _stretched(len(power), max(2, round(len(power) * np.exp(rng.uniform(-1, 1) * settings.speed))))
-        gains = self.colour(settings.colour)
+        gains = self.equaliser(settings.equalisation)
         if is_foreign:
             shares = np.array([rng.uniform(*settings.steepness), rng.uniform(*settings.site_colour)], np.float32)
             gains *= np.exp(-np.minimum(shares @ self._losses, 16))
         power = power[rows] @ (self.shift(settings.pitch) * gains)
-        power *= self._swell(len(rows), rng.uniform(0, 4 * np.pi / len(rows)))[:, None] / (
+        power *= self._modulation(len(rows), rng.uniform(0, 4 * np.pi / len(rows)))[:, None] / (
             power.max() + np.float32(1e-30)
         )
         power += np.float32(1e-12)  # or the powers below would be denormal numbers, which are slow
         power **= np.float32(settings.contrast ** rng.uniform(-1, 1))
         return power * np.float32(power.size / power.sum()), rows
 
-    def _swell(self, length: int, pace: float) -> np.ndarray:
+    def _modulation(self, length: int, pace: float) -> np.ndarray:
         phases = np.arange(length, dtype=np.float32) * np.float32(pace) + np.float32(self._rng.uniform(0, 2 * np.pi))
-        return np.exp(np.float32(DECIBEL * self._rng.normal(0, self._settings.swell)) * np.sin(phases))
+        return np.exp(np.float32(DECIBEL * self._rng.normal(0, self._settings.modulation)) * np.sin(phases))
 
     def _background(self, frames: np.ndarray, offsets: np.ndarray) -> np.ndarray:
         """Whitened power at these offsets from a random one of the site's ``frames``."""
@@ -145,17 +148,17 @@ class Variation:
             return self._sites[rng.integers(_N_SITES)].take(rng.integers(_SITE_FRAMES) + offsets, axis=0, mode="wrap")
         return self._bank.audio.whitened[frames[(rng.integers(len(frames)) + offsets) % len(frames)]]
 
-    def _lifted_background(self, usual_length: float, suspicion: np.ndarray) -> list[np.ndarray]:
-        """Stretches of background without their noise, above all those in which something is heard or was suspected."""
+    def _denoised_background(self, usual_length: float, hardness: np.ndarray) -> list[np.ndarray]:
+        """Stretches of background without their noise, above all those in which something is heard or was taken for a target."""
         bank, rng = self._bank, self._rng
-        candidates = np.union1d(rng.integers(len(suspicion), size=_N_CANDIDATES), np.flatnonzero(suspicion))
-        around = bank.quiet[(candidates[:, None] + (-1, 0, 1)) % len(suspicion)]
+        candidates = np.union1d(rng.integers(len(hardness), size=_N_CANDIDATES), np.flatnonzero(hardness))
+        around = bank.quiet[(candidates[:, None] + (-1, 0, 1)) % len(hardness)]
         salience = np.log(np.maximum(bank.audio.whitened[around].mean(axis=1).max(axis=1) / _NOISE_PEAK, 1)) + 0.05
-        odds = salience / salience.sum() + suspicion[candidates] / (5 * usual_length)  # five false alarms weigh as much
+        odds = salience / salience.sum() + hardness[candidates] / (5 * usual_length)  # five false alarms weigh as much
         stretches = []
         for middle in rng.choice(candidates, self._settings.n_recorded, p=odds / odds.sum()):
             reach = int(usual_length * log_uniform(rng, 0.3, 1.25))
-            rows = bank.quiet[np.arange(middle - reach, middle + reach + 1) % len(suspicion)]
+            rows = bank.quiet[np.arange(middle - reach, middle + reach + 1) % len(hardness)]
             stretches.append(
                 without_noise(bank.audio.whitened[rows], 1) * bank.audio.profiles[bank.audio.sources[rows[reach]]]
             )

@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 from sklearn.base import is_outlier_detector
 
 from ..audio import Recording
-from ..base import steps_of
 from ..core import Chain, Event, Frames, Label, is_label, timed
 from ..detection import score_blocks, works_in_blocks
+from ..features import steps_of
 from ..labels import check_items, find_background
 from ..metrics import normal_label
 

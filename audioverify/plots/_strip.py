@@ -6,11 +6,12 @@ from typing import Any, Self
 lazy from matplotlib.axes import Axes
 
 from ..audio import Recording, with_rate
-from ..base import setting_of
-from ..core import Event, Frames, Label, as_events, check_number, sorted_labels
+from ..core import Event, Frames, Label, check_number, sorted_labels
+from ..features import setting_of
 from ..labels import Annotation, check_items, is_timed, labels_in
+from ..labels.tables import as_events
 from ..metrics import end_of, find_sounds, reviewed_spans, truth_for
-from ._columns import Span
+from ._columns import Span, score_tracks
 from ._panels import (
     draw_boxes,
     draw_events,
@@ -22,7 +23,6 @@ from ._panels import (
     stack,
 )
 from ._responses import run_detector
-from ._score_tracks import score_tracks
 from ._style import axes_or_new
 
 _WIDTH, _ROW_HEIGHT, _PANEL_HEIGHT, _TRIM = 11.0, 0.32, 1.3, 0.8  # inches

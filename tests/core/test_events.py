@@ -4,7 +4,7 @@ import pickle
 import pytest
 
 from audioverify import Event
-from audioverify.core import as_events
+from audioverify.labels.tables import as_events
 
 OWL = Event(1.0, 2.0, "owl", 0.9, band=(300, 900))
 

@@ -140,9 +140,9 @@ def test_a_renamed_attribute_keeps_its_name_in_the_file(saved, monkeypatch):
         sizes: np.ndarray
 
     weights, before = load_model(saved)[1].mixtures_.weights, zipfile.Path(saved, "model.json").read_text()
-    monkeypatch.setattr(av.models, "Bank", Bank, raising=False)
+    monkeypatch.setattr(av.gaussian, "Bank", Bank, raising=False)
     entry = dataclasses.replace(
-        CLASSES["audioverify.Mixtures"], home="audioverify.models:Bank", renamed={"weights": "priors"}
+        CLASSES["audioverify.Mixtures"], home="audioverify.gaussian:Bank", renamed={"weights": "priors"}
     )
     monkeypatch.setitem(CLASSES, "audioverify.Mixtures", entry)
     model = load_model(saved)
@@ -172,7 +172,7 @@ def test_loading_imports_only_what_the_file_needs():
     code = "import sys, audioverify; audioverify.load_model(sys.argv[1]); print(*sys.modules)"
     command = [sys.executable, "-c", code, STORED / "format1/two_class.model"]
     modules = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
-    assert "audioverify.scoring" in modules
+    assert "audioverify.gaussian" in modules
     assert not {"skops", "torch", "sklearn.ensemble", "audioverify.network"} & set(modules)
 
 

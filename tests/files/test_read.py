@@ -10,9 +10,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from audioverify.core import Event, as_events
+from audioverify.core import Event
 from audioverify.files import read_events, read_events_by_recording
 from audioverify.labels import Annotation, table_items
+from audioverify.labels.tables import as_events
 
 EVENTS = [Event(0.5, 1.25, "door slam"), Event(62.0, 3723.5, "café")]
 RAVEN = "Selection\tView\tChannel\tBegin Time (s)\tEnd Time (s)\t"

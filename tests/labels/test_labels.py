@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from audioverify import Event, Frames
-from audioverify.base import Batch
+from audioverify.features import Batch
 from audioverify.labels import ABSENT, PRESENT, UNKNOWN, Annotation, assign_folds, check_targets
 
 

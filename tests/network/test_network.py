@@ -5,8 +5,7 @@ import pytest
 
 from audioverify import Frames, MFCCTransformer, NetworkAED
 from audioverify.labels import UNKNOWN
-from audioverify.network._losses import FOREGROUND_WEIGHT, cross_entropy_gradient
-from audioverify.network._optimiser import train
+from audioverify.network._training import FOREGROUND_WEIGHT, cross_entropy_gradient, train
 from audioverify.network._trunk import Architecture, Network
 
 SHAPE = Architecture(n_bands=22, patch_shifts=(0, -2, 1), shifts=((-1, 0, 1), (-6, -3, 0), (-4, 0, 4)))

@@ -18,7 +18,7 @@ from audioverify.network._sound_bank import SiteAudio, SoundBank
 from audioverify.network._variation import Variation
 
 CENTRES = band_centres((50, 8000), 96)
-UNVARIED = ["pitch", "speed", "colour", "swell", "splice_share", "blend_share"]
+UNVARIED = ["pitch", "speed", "equalisation", "modulation", "splice_share", "blend_share"]
 CHANNEL = ["room_share", "filtered_share", "levelled_share", "clipped_share", "distorted_share", "coded_share"]
 PLAIN = Augmentation(**dict.fromkeys(UNVARIED + CHANNEL, 0), contrast=1, n_synthetic=20)
 
@@ -34,7 +34,7 @@ def material(reviewed=((0, 12),)):
 
 def variation(settings, source, seed=0):
     result = Variation(source, CENTRES, CENTRES, 0.025, 40, settings, np.random.default_rng(seed))
-    result.suspect(np.zeros(len(source.quiet)))
+    result.stress(np.zeros(len(source.quiet)))
     return result
 
 
@@ -56,8 +56,8 @@ def remixer(settings, source, seed):
 MEASURES = {
     "pitch": lambda power: power[:, 70:].sum(axis=0).argmax(),
     "speed": len,
-    "colour": lambda power: np.log(power[:, 70:].sum() / power.sum()),
-    "swell": lambda power: np.log(power[5].sum() / power[25].sum()),
+    "equalisation": lambda power: np.log(power[:, 70:].sum() / power.sum()),
+    "modulation": lambda power: np.log(power[5].sum() / power[25].sum()),
     "splice_share": lambda power: power[5, :70].argmax() != power[-5, :70].argmax(),
     "blend_share": lambda power: np.log(power[:, 70:].sum() / power.sum()),
 }
@@ -76,7 +76,7 @@ def test_each_variation_is_on_by_default_and_changes_what_it_names(name):
 @settings(max_examples=10)
 @given(st.integers(0, 999))
 def test_a_class_is_present_just_where_it_was_laid(seed):
-    only_targets = replace(PLAIN, target_share=1, loud_share=0, noise_colour=0)
+    only_targets = replace(PLAIN, target_share=1, loud_share=0, noise_equalisation=0)
     power, tracks = remixer(replace(only_targets, real_share=0), material([(0, 8)]), seed).scene(1000)
     is_loud = power[:, 80] > 30 * np.median(power[:, 70])
     assert np.isfinite(power).all()
@@ -88,7 +88,7 @@ def test_a_class_is_present_just_where_it_was_laid(seed):
 @settings(max_examples=10)
 @given(st.integers(0, 999))
 def test_the_foreground_holds_targets_and_other_sounds_with_a_break_before_each(seed):
-    close = replace(PLAIN, real_share=0, recorded_share=(0, 0), noise_colour=0, overlap_share=0.3)
+    close = replace(PLAIN, real_share=0, recorded_share=(0, 0), noise_equalisation=0, overlap_share=0.3)
     power, tracks = remixer(close, material([(0, 8)]), seed).scene(3000)
     note, foreground = (tracks == PRESENT).T
     is_loud = (power > 100 * np.quantile(power, 0.1, axis=0)).any(axis=1)
@@ -103,7 +103,7 @@ def test_the_foreground_holds_targets_and_other_sounds_with_a_break_before_each(
 @given(st.integers(0, 999), st.booleans())
 def test_unreviewed_sound_is_never_heard_as_background(seed, is_reviewed):
     source = material([(0, 12 if is_reviewed else 8)])
-    mixer = remixer(replace(PLAIN, real_share=0, gap=1e9, noise_colour=0, noise_pitch=0), source, seed)
+    mixer = remixer(replace(PLAIN, real_share=0, gap=1e9, noise_equalisation=0, noise_pitch=0), source, seed)
     assert (max(mixer.scene(3000)[0][:, 20].max() for _ in range(4)) > 1e4) == is_reviewed
     assert UNKNOWN not in source.tracks
 

@@ -9,7 +9,7 @@ from scipy.special import betaincinv, gammaincinv, logit, ndtr
 from sklearn.linear_model import LogisticRegression
 
 from ...core import warn
-from ...models import USUAL_COST
+from ...decoding import USUAL_COST
 from ._held_out import Trial
 
 COSTS = USUAL_COST * 2 ** np.arange(-4, 4.1, 0.5)

@@ -13,9 +13,9 @@ import numpy as np
 from sklearn.base import clone
 
 from ...core import Event, Frames, Label, thread_map
+from ...decoding import onset_order
 from ...features import MFCCTransformer
 from ...labels import Annotation, Excerpt, Span, Targets, background_of, complement, touching
-from ...models import onset_order
 from ...network import DECIBEL, SUSTAINED_SECONDS, NetworkAED, band_centres
 from ._held_out import score_of
 from ._reading import Reader, even_sample
