@@ -15,7 +15,7 @@ from ._base import GaussianScorer
 from ._em import Fit, Training
 from ._evidence import AdaptingEvidence, evidence, evidence_frames
 from ._mixtures import Mixtures
-from ._windows import Windows
+from ._windows import Windows, decide_silence
 
 Fold = tuple[np.ndarray, np.ndarray]  # masks of the segments to train on, and of those held out
 

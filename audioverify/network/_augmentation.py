@@ -138,6 +138,10 @@ class Augmentation:
             coded_share=0.15,
         )
 
+    def for_counterexamples(self) -> Augmentation:
+        """The settings where false alarms were fed back. They are near the examples, so wide shifts would mix them."""
+        return replace(self, pitch=min(self.pitch, 1))
+
     def for_classes(self, n_classes: int) -> Augmentation:
         """The settings for several classes, which are other sounds to one another and must not be blurred."""
         kept = n_classes**-0.4

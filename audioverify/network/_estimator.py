@@ -31,7 +31,7 @@ from ._bands import band_centres, focused_centres, gathering_weights
 from ._channel import BandCheck, Channel, Site
 from ._inputs import InputScaling, NoiseFloor
 from ._remix import Remixer
-from ._sound_bank import SiteAudio, SoundBank
+from ._sound_bank import SiteAudio, SoundBank, is_counterexample
 from ._training import LEARNING_RATE, train
 from ._trunk import Architecture, Network, run_networks
 from ._variation import Variation
@@ -203,6 +203,8 @@ class NetworkAED(EventScorer):
         frame_length, seed = grid.length / grid.rate, self._seed()
         is_on_site = any(excerpt.annotation and excerpt.is_on_site for excerpt in material)
         settings = (Augmentation().on_site() if is_on_site else Augmentation()).for_classes(len(sounds))
+        if not is_on_site and any(map(is_counterexample, material)):
+            settings = settings.for_counterexamples()
         n_synthetic = min(settings.n_synthetic, self.n_iter_)  # few steps could not use more
         settings = replace(settings, n_synthetic=n_synthetic, n_searches=settings.n_searches * hard_negatives)
         usual_length = np.clip(np.median(list(self.durations_.values())) / grid.hop_length, *_USUAL_LENGTHS)

@@ -12,6 +12,7 @@ from ._bands import DECIBEL
 from ._channel import Site
 
 _MOST_NOISE_FRAMES = 2000  # from which a recording's noise is estimated
+_LONGEST_CLIP = 100  # frames of a background clip that may be filled by one sound
 _MOST_SITE_FRAMES = 4000  # from which the pass band is estimated
 _OVERSUBTRACTION = 1.5
 _CHANCE_EXCESS = 5.0  # over the root of the frames: by how much the mean of bare noise may exceed its median
@@ -54,7 +55,7 @@ class SiteAudio:
         self.whitened = np.empty((bounds[-1], len(centres)), np.float32)
         for source, (place, rows) in enumerate(self.rows.items()):
             values, own = on_site[place].frames.values, self.whitened[bounds[source] : bounds[source + 1]]
-            self.profiles[source] = _noise_profile(values, on_site[place].is_background)
+            self.profiles[source] = _noise_profile(values, _noise_frames(on_site[place]))
             own[:] = values[rows]
             np.divide(np.exp(own, out=own), self.profiles[source], out=own)
         some = slice(None, None, bounds[-1] // _MOST_SITE_FRAMES + 1)
@@ -207,6 +208,20 @@ def without_noise(power: np.ndarray, noise: np.ndarray | float) -> np.ndarray:
     ratio = uniform_filter(power / noise, 3, np.float64, mode="nearest")
     gain = np.maximum(1 - _OVERSUBTRACTION / np.maximum(ratio, 1e-6), 0)
     return (power * (gain**2 + 1e-4)).astype(np.float32)
+
+
+def is_counterexample(excerpt: Excerpt) -> bool:
+    """Whether an excerpt is background as short as one sound, as a false alarm is that was fed back."""
+    return excerpt.is_on_site and not excerpt.annotation and len(excerpt.frames) <= _LONGEST_CLIP
+
+
+def _noise_frames(excerpt: Excerpt) -> np.ndarray:
+    """Marks the frames that show an excerpt's noise. Most of a counterexample is its sound, and no noise."""
+    is_noise = excerpt.is_background
+    if not is_counterexample(excerpt):
+        return is_noise
+    power = np.exp(excerpt.frames.values).sum(axis=1)
+    return is_noise & (power <= _CALM_RISE * np.quantile(power[is_noise], _CALM_QUANTILES[0]))
 
 
 def _noise_profile(log_power: np.ndarray, is_noise: np.ndarray) -> np.ndarray:

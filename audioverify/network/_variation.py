@@ -149,7 +149,7 @@ class Variation:
         return self._bank.audio.whitened[frames[(rng.integers(len(frames)) + offsets) % len(frames)]]
 
     def _denoised_background(self, usual_length: float, hardness: np.ndarray) -> list[np.ndarray]:
-        """Stretches of background without their noise, above all those in which something is heard or was taken for a target."""
+        """Stretches of background without their noise, above all salient ones and hard negatives."""
         bank, rng = self._bank, self._rng
         candidates = np.union1d(rng.integers(len(hardness), size=_N_CANDIDATES), np.flatnonzero(hardness))
         around = bank.quiet[(candidates[:, None] + (-1, 0, 1)) % len(hardness)]

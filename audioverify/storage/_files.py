@@ -151,7 +151,11 @@ def _private_value(path: Path | None, name: str) -> Any:
         with ZipFile(path) as members, members.open(name) as member:
             return _read(member, None, lambda _: None)
     except Exception as error:
-        cause = "belongs to another model" if isinstance(error, KeyError) else f"cannot be read ({error!s:.200})"
+        cause = (
+            "is damaged or belongs to another model"
+            if isinstance(error, KeyError)
+            else f"cannot be read ({error!s:.200})"
+        )
         warnings.warn(f"{path} {cause}, so the detector predicts but cannot be trained further.", stacklevel=2)
         return None
 

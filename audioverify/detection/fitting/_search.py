@@ -97,7 +97,7 @@ def propose(frames: Frames, centres: np.ndarray) -> Proposals:
 
 
 def pooled_costs(positives: Sequence[Proposals], negatives: Sequence[Proposals]) -> list[np.ndarray]:
-    """For each sound of the recordings with a label, how far it is from the prototype of what they share.
+    """For each sound of the positives, and then of the negatives, its cost against what the positives share.
 
     The cost of a sound is the logarithm of its distance to a prototype, and that of a recording is the least of its
     sounds'. The loss of a prototype is the mean cost of the ``positives``, less that of the nearest ``negatives``,
@@ -111,7 +111,7 @@ def pooled_costs(positives: Sequence[Proposals], negatives: Sequence[Proposals])
     prototypes = points[np.sort(np.argsort(faintness, kind="stable")[: 4 * _MOST_STARTS])]
     prototypes = prototypes[:: len(prototypes) // _MOST_STARTS + 1]
     for n_done in range(_N_UPDATES + 1):
-        costs = _log_distances(prototypes, points) + np.float32(_FAINTNESS_WEIGHT) * faintness.astype(np.float32)
+        costs = _costs(prototypes, points, faintness)
         pooled = np.minimum.reduceat(costs, bounds[:-1], axis=1)
         if n_done < _N_UPDATES:
             picks = (costs == pooled.repeat(np.diff(bounds), axis=1)).astype(np.float32)
@@ -121,7 +121,13 @@ def pooled_costs(positives: Sequence[Proposals], negatives: Sequence[Proposals])
         nearest = np.sort([_log_distances(prototypes, own.descriptors).min(axis=1) for own in negatives], axis=0)
         losses -= nearest[:_N_NEAREST].mean(axis=0)
     weights = np.exp((losses.min() - losses) / _SPREAD)
-    return np.split(weights @ costs / weights.sum(), bounds[1:-1])
+    return [
+        weights @ _costs(prototypes, own.descriptors, own.faintness) / weights.sum() for own in [*positives, *negatives]
+    ]
+
+
+def _costs(prototypes: np.ndarray, descriptors: np.ndarray, faintness: np.ndarray) -> np.ndarray:
+    return _log_distances(prototypes, descriptors) + (_FAINTNESS_WEIGHT * faintness).astype(np.float32)
 
 
 def _log_distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:

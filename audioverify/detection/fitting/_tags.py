@@ -144,11 +144,13 @@ def _search(
 ) -> dict[int, tuple[list[Span], list[Span]]]:
     """For each recording, the places of the sound and those where it may be. Other labels have ``taken`` some."""
     costs = pooled_costs(list(bags.values()), others)
-    alike, found = np.quantile([own.min() for own in costs], _ALIKE), {}
-    for (index, bag), own in zip(bags.items(), costs, strict=True):
+    bests, found = [own.min() for own in costs], {}
+    alike = np.quantile(bests[: len(bags)], _ALIKE)
+    sure = min([alike, *sorted(bests[len(bags) :])[1:2]])  # and nearly no recording without the label has such a sound
+    for (index, bag), own in zip(bags.items(), costs, strict=False):
         times = list(map(tuple, bag.spans.tolist()))
         own = own + 1e3 * touching(times, taken[index])
-        places, possible = (own <= max(limit, own.min()) for limit in (alike, alike + _POSSIBLE))
+        places, possible = (own <= max(limit, own.min()) for limit in (sure, alike + _POSSIBLE))
         found[index] = list(itertools.compress(times, places)), list(itertools.compress(times, possible))
     return found
 
