@@ -60,11 +60,15 @@ def test_train_makes_an_event_detector_by_default(run, monkeypatch):
     monkeypatch.setattr("audioverify.detection._detector.usual_steps", lambda n_sounds: 20)
     first = run("train clips -o first.model --false-alarms-per-hour 3 --seed 5")
     point = av.load_model("first.model").operating_point_
-    assert first.err[-3].startswith(f"audioverify: estimated recall: {point.recall:.0%}, and likely between")
-    assert f"false alarms an hour: {point.false_alarms_per_hour:.1f}, and likely between" in first.err[-2]
+    assert first.err[-4].startswith(f"audioverify: estimated recall: {point.recall:.0%}, and likely between")
+    assert f"false alarms an hour: {point.false_alarms_per_hour:.1f}, and likely between" in first.err[-3]
+    assert "first.model.private-audio for --from; keep it private" in first.err[-1]
     warm = run("train clips/background --from first.model -o new.model")
     assert (first.status, warm.status) == (0, 0)
-    assert not any("estimated" in line for line in warm.err)
+    assert any("estimated recall" in line for line in warm.err)
+    Path("first.model").rename("mailed.model")
+    assert "mailed.model.private-audio" in run("train clips --from mailed.model -o third.model").err[0]
+    assert "first.model.private-audio" in run("train clips -o first.model").err[0]
     detector = av.load_model("new.model")
     assert (type(detector), detector.false_alarms_per_hour, detector.random_state) == (av.EventDetector, 3, 5)
     found = table(run("detect new.model nights/a.wav --event-cost alarm=0.01").out)["nights/a.wav"]

@@ -50,7 +50,8 @@ def test_false_alarms_alone_teach_it_and_it_forgets_neither_classes_nor_backgrou
 
 def test_a_further_round_is_the_first_fit_on_all_the_material(glass_clips):
     (clips, labels), model = glass_clips, EventDetector(n_steps=4, hop_length=0.02)
-    rooms = [datasets.make_background(4, random_state=seed) for seed in range(50, 54)]
+    rooms = [datasets.make_background(6, random_state=seed) for seed in range(50, 54)]
+    clips = [*clips[:6], *(datasets.make_background(6, random_state=seed) for seed in range(6))]
     at_once = model.fit([*rooms, *clips], ["background"] * 4 + labels).pipeline_[1].networks_[0]
     in_turn = model.fit(clips, labels).set_params(warm_start=True).fit(rooms, ["background"] * 4).pipeline_[1]
     np.testing.assert_array_equal(in_turn.networks_[0].weights["output"], at_once.weights["output"])

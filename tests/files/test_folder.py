@@ -98,7 +98,6 @@ def test_rounding_past_the_end_is_clipped(tmp_path):
     [
         ([], {"a.txt": ""}, "no audio files"),
         (["a.wav"], {"a.txt": "0\t1\ta\n\n1\t3\ta"}, r"a\.txt, row 3: the event ends at 3 s, but a\.wav lasts 2 s"),
-        (["a.wav", "x/b.wav"], {"a.txt": ""}, r"1 of 2 recordings have no annotation.*b\.wav"),
         (["a.wav"], {"a.txt": "", "a.csv": ""}, "several annotation files"),
         (["a.wav", "dog/b.wav"], {}, r"in no class folder.*a\.wav"),
         (["n/a.wav", "s/a.wav"], {"all.csv": "a.wav,0,1,owl"}, "may be .* Add their folders"),

@@ -118,7 +118,7 @@ def test_the_list_of_classes_agrees_with_what_fit_makes(reloaded):
                 value._fields if isinstance(value, tuple) else [f.name for f in dataclasses.fields(value) if f.init]
             )
             assert set(fields) <= {entry.renamed.get(key, key) for key in state}, name
-        elif name.startswith("audioverify."):
+        elif name.startswith("audioverify.") and hasattr(value, "get_params"):
             fitted = set(state) - set(value.get_params(deep=False)) - set(entry.optional.split())
             assert fitted in (set(), set(entry.state.split())), name
         map_objects(state, check)

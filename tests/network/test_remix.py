@@ -103,7 +103,9 @@ def test_the_foreground_holds_targets_and_other_sounds_with_a_break_before_each(
 @given(st.integers(0, 999), st.booleans())
 def test_unreviewed_sound_is_never_heard_as_background(seed, is_reviewed):
     source = material([(0, 12 if is_reviewed else 8)])
-    mixer = remixer(replace(PLAIN, real_share=0, gap=1e9, noise_equalisation=0, noise_pitch=0), source, seed)
+    mixer = remixer(
+        replace(PLAIN, real_share=0, gap=1e9, noise_equalisation=0, noise_pitch=0, calm_share=0), source, seed
+    )
     assert (max(mixer.scene(3000)[0][:, 20].max() for _ in range(4)) > 1e4) == is_reviewed
     assert UNKNOWN not in source.tracks
 
