@@ -77,6 +77,7 @@ def index_files(model: Any, paths: Paths, *, n_jobs: int | None = -1, progress: 
     check_number(n_jobs, "n_jobs", whole=True, optional=True)
     event_steps(setting_of(model, "global_estimator_") or model)  # a wrong model is not the fault of each file
     files = list_files(paths)
+    model = getattr(model, "pipeline_", model)  # so that no training audio is sent to other processes
     indexer = _Indexer(model, n_jobs, len(files) == 1, _this_process())
     tasks = [delayed(indexer.index)(file) for file in files]
     if getattr(get_active_backend(prefer="threads")[0], "supports_return_generator", False):
