@@ -230,12 +230,12 @@ class PeakDecoder:
         if not self._ended:
             return []
         growing = min([self._sound_onset, *(candidate.sound_onset for candidate in self._open.values())])
-        ready: list[Event] = []
-        ended, self._ended = sorted(self._ended, key=onset_order), []
-        for event in ended:
-            must_wait = not last and event.onset >= growing and self._time < event.offset + self._ordering_wait
-            (self._ended if must_wait else ready).append(event)
-        return ready
+        ended, n_ready = sorted(self._ended, key=onset_order), 0
+        for place, event in enumerate(ended, 1):
+            if last or event.onset < growing or self._time >= event.offset + self._ordering_wait:
+                n_ready = place  # those that began before it go too, or they would come out of order
+        self._ended = ended[n_ready:]
+        return ended[:n_ready]
 
     def _score_frames(self, frames: Frames) -> Frames:
         curves = np.ascontiguousarray(frames.values.T[[frames.columns.index(label) for label, _ in self._rules]])

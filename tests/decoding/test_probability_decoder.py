@@ -3,7 +3,7 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from scipy.ndimage import uniform_filter1d
 
@@ -73,6 +73,7 @@ def test_a_sustained_sound_does_not_begin_with_a_faint_flicker_before_it():
 
 
 @given(st.integers(0, 99), st.integers(1, 200), st.sampled_from([0, 0.1]))
+@example(67, 1, 0.1)  # an event that has ended waits, while a later one has waited long enough
 def test_onsets_from_the_foreground_are_final_and_do_not_depend_on_the_blocks(seed, size, min_gap):
     plain, decoder = random_curves(seed), ProbabilityDecoder(event_cost=0.1, min_gap=min_gap, duration=0.2)
     frames = replace(plain, foreground=np.random.default_rng(seed).random(600) < 0.9)
