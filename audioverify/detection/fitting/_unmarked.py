@@ -54,10 +54,12 @@ def doubt_unmarked(material: Sequence[Excerpt], targets: Targets, model: Network
         if not ranks or not _is_incomplete(ranks, n_heard, _spread(label, excerpts)):
             continue
         alike = max(float(np.quantile(scores, _ALIKE)), _LEAST_SCORE)
-        excerpts = [_doubting(*pair, alike, duration) for pair in zip(excerpts, merged, strict=True)]
         counts = Counter(
             e.index for e, events in zip(excerpts, merged, strict=True) for x in events if score_of(x) >= alike
         )
+        if not counts:  # many sounds were heard, but none is like the marks
+            continue
+        excerpts = [_doubting(*pair, alike, duration) for pair in zip(excerpts, merged, strict=True)]
         warn(
             f"The marking of {label!r} seems incomplete, above all in X[{max(counts, key=counts.__getitem__)}]: "
             "unmarked sounds are as much like it as the marked ones. They are learnt neither as examples nor as "
